@@ -1,0 +1,55 @@
+"""The entry point, which turns every outcome into an exit code."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+import click
+
+from certsep.cli import console
+from certsep.cli.certify import certify
+from certsep.cli.check import check
+from certsep.cli.console import Exit
+from certsep.cli.export import export
+from certsep.errors import InputError
+
+
+@click.group(
+    commands=[certify, check, export], context_settings={"help_option_names": ["-h", "--help"]}
+)
+@click.version_option(package_name="certsep", prog_name="certsep")
+def cli() -> None:
+    """Prove whether labelled points are linearly separable, and find the exact margin.
+
+    \b
+    Exit codes:
+      0  proved, either way
+      1  certificate rejected, or --expect unmet
+      2  bad input
+      3  undecided within the time limit
+      4  internal error
+    """  # noqa: D301
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    """Run the command and return its exit code."""
+    try:
+        return int(cli.main(arguments, prog_name="certsep", standalone_mode=False))
+    except click.exceptions.NoArgsIsHelpError as error:
+        error.show()
+        return Exit.BAD_INPUT
+    except click.ClickException as error:
+        console.notice(f"error: {error.format_message()}")
+        return Exit.BAD_INPUT
+    except InputError as error:
+        console.notice(f"error: {error}")
+        return Exit.BAD_INPUT
+    except (click.Abort, KeyboardInterrupt):
+        console.notice("interrupted")
+        return Exit.INTERRUPTED
+    except MemoryError:
+        console.notice("undecided: out of memory")
+        return Exit.UNDECIDED
+    except Exception as error:
+        console.notice(f"internal error, please report it: {type(error).__name__}: {error}")
+        return Exit.INTERNAL

@@ -1,0 +1,93 @@
+"""The SHA-256 of a problem's values, whatever types hold them. See ``docs/format.md``."""
+
+from __future__ import annotations
+
+import hashlib
+import struct
+from fractions import Fraction
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from certsep.exact.matrix import Matrix
+from certsep.network import Network
+from certsep.problem import Pair
+
+_INFINITY = 0x7FF << 52
+_SIGN = 1 << 63
+_LARGEST_FLOAT = 2**1024 - 2**971
+_REACH = 99  # of a short decimal's exponent
+_Encoded = tuple[bytes, bytes, bytes]  # words, digits, ratios
+
+
+def problem_digest(pair: Pair, network: Network) -> str:
+    """Return the digest of the two classes' rows and of the network."""
+    whole = hashlib.sha256(b"certsep-problem-1\n")
+    whole.update(hashlib.sha256((2 * pair.rows + (pair.signs > 0)).astype("<u8").data).digest())
+    whole.update(matrix_digest(pair.points))
+    for layer in network.layers:
+        whole.update(f"dense {layer.activation}\n".encode())
+        whole.update(matrix_digest(layer._weight) + matrix_digest(layer._bias))
+    return whole.hexdigest()
+
+
+def matrix_digest(matrix: Matrix) -> bytes:
+    """Hash the shape, where the runs of non-zeros start and stop, and the non-zero values."""
+    edges, *streams = (hashlib.sha256() for _ in range(4))
+    in_run = False
+    for block in matrix.blocks():
+        cells = matrix.values[block].ravel()
+        present = cells != 0
+        changes = np.flatnonzero(np.diff(present, prepend=in_run))
+        edges.update((changes + block.start * matrix.n_columns).astype("<u8"))
+        in_run = bool(present[-1])
+        encoded = _encode(cells if present.all() else cells[present], matrix.denominator)
+        for stream, data in zip(streams, encoded, strict=True):
+            stream.update(data)
+    shape = struct.pack("<2Q", matrix.n_rows, matrix.n_columns)
+    return hashlib.sha256(shape + b"".join(s.digest() for s in (edges, *streams))).digest()
+
+
+def _encode(cells: NDArray[Any], denominator: int) -> _Encoded:
+    if Matrix(cells, denominator).fits_float64():
+        return cells.astype("<f8", copy=False).tobytes(), b"", b""
+    if cells.dtype == np.int64 and 10**18 % denominator == 0:
+        places = next(k for k in range(19) if 10**k % denominator == 0)
+        factor = 10**places // denominator
+        if max(int(cells.max(initial=0)), -int(cells.min(initial=0))) * factor < 2**63:
+            return _encode_decimals(cells * factor, places)
+    parts = [_encode_one(Fraction(cell, denominator)) for cell in cells.tolist()]
+    words, digits, ratios = (b"".join(part[stream] for part in parts) for stream in range(3))
+    return words, digits, ratios
+
+
+def _encode_decimals(cells: NDArray[np.int64], places: int) -> _Encoded:
+    """Encode ``cells / 10**places`` in bulk."""
+    sizes = np.abs(cells)
+    whole, rest = np.divmod(sizes, 5**places)
+    is_binary = (rest == 0) & (whole // np.maximum(whole & -whole, 1) < 2**53)
+    words = np.ldexp(whole.astype(np.float64), -places).view(np.uint64)
+    digits = sizes[~is_binary]
+    exponents = np.full(len(digits), -places)
+    while (round_ := digits % 10 == 0).any():
+        digits[round_] //= 10
+        exponents[round_] += 1
+    words[~is_binary] = _INFINITY + _REACH + exponents
+    words[cells < 0] |= np.uint64(_SIGN)
+    return words.astype("<u8").tobytes(), digits.astype("<u8").tobytes(), b""
+
+
+def _encode_one(value: Fraction) -> _Encoded:
+    numerator, denominator = value.as_integer_ratio()
+    size = abs(numerator)
+    if size <= _LARGEST_FLOAT and (near := float(value)) == value:
+        return struct.pack("<d", near), b"", b""
+    if size < 10 ** (_REACH + 19) and 10**_REACH % denominator == 0:
+        text = str(size * (10**_REACH // denominator))
+        digits = text.rstrip("0")
+        zeros = len(text) - len(digits)
+        if len(digits) <= 19 and zeros <= 2 * _REACH:
+            word = _SIGN * (numerator < 0) + _INFINITY + zeros
+            return struct.pack("<Q", word), struct.pack("<Q", int(digits)), b""
+    return bytes(8), b"", f"{numerator:x}/{denominator:x};".encode()

@@ -1,0 +1,1 @@
+"""Rational numbers, matrices and linear solves. No other package imports flint."""

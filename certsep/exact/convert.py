@@ -1,0 +1,111 @@
+"""Arrays, nested lists and data frames as exact matrices, with the place of any bad cell."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Mapping, Sequence, Set
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from certsep.errors import InputError
+from certsep.exact.matrix import Matrix
+from certsep.exact.numbers import NumberError, Ratio, as_ratio, not_finite, quoted
+from certsep.limits import require_cells
+
+Place = Callable[[int, int], str]
+
+
+def as_matrix(data: Any, name: str, columns: Sequence[object] | None = None) -> Matrix:
+    """Take a table of real numbers at its stored values. A numeric array is not copied."""
+    if hasattr(data, "columns"):
+        return _from_frame(data, name)
+    if hasattr(data, "toarray"):
+        require_cells(data.shape, name)
+        data = data.toarray()
+    array = np.asarray(data) if hasattr(data, "__array__") else _from_rows(data, name)
+    _require_table(array.shape, name)
+
+    def place(row: int, column: int) -> str:
+        return f"{name}, row {row}, column {quoted(columns[column]) if columns else column}"
+
+    if np.ma.is_masked(data):
+        raise InputError(f"{place(*np.argwhere(data.mask)[0])}: the cell is masked")
+    return _from_array(array, place)
+
+
+def from_cells(cells: NDArray[Any], read: Callable[[Any], Ratio], place: Place) -> Matrix:
+    """Read every cell of an array of objects, naming the first that cannot be read."""
+    try:
+        return Matrix.from_ratios(*np.frompyfunc(read, 1, 2)(cells))
+    except NumberError:
+        for (row, column), cell in np.ndenumerate(cells):
+            try:
+                read(cell)
+            except NumberError as error:
+                raise InputError(f"{place(row, column)}: {error}") from None
+        raise
+
+
+def is_sequence(value: object) -> bool:
+    """Whether a value lists items in an order, as text, a mapping and a set do not."""
+    unordered = isinstance(value, str | bytes | Mapping | Set)
+    return isinstance(value, Iterable) and not unordered and getattr(value, "ndim", 1) != 0
+
+
+def _require_table(shape: tuple[int, ...], name: str) -> None:
+    if shape[:1] == (0,):
+        raise InputError(f"{name} has no rows")
+    if len(shape) != 2:
+        hint = "reshape(-1, 1)" if len(shape) < 2 else "reshape(n_rows, -1)"
+        raise InputError(f"{name} must have two dimensions, not shape {shape}; try {hint}")
+    if not shape[1]:
+        raise InputError(f"{name} has no columns")
+    require_cells(shape, name)
+
+
+def _from_frame(frame: Any, name: str) -> Matrix:
+    # Column by column, since a frame's own conversion rounds integers that sit beside floats.
+    _require_table(tuple(frame.shape), name)
+    parts = []
+    for position, title in enumerate(frame.columns):
+        column = frame.iloc[:, position] if hasattr(frame, "iloc") else frame[title]
+        parts.append(as_matrix(np.asarray(column).reshape(len(column), -1), name, [title]))
+    return Matrix.stack(parts, axis=1)
+
+
+def _from_rows(data: Any, name: str) -> NDArray[Any]:
+    if not is_sequence(data):
+        raise InputError(f"{name} must be an array, a list of rows or a data frame")
+    rows = []
+    for number, row in enumerate(data):
+        if not is_sequence(row):
+            raise InputError(
+                f"{name}, row {number}: expected a list of numbers, such as [1.5] for one column"
+            )
+        rows.append(list(row))
+        if len(rows[-1]) != len(rows[0]):
+            raise InputError(
+                f"{name}, row {number}: {len(rows[-1])} values, where row 0 has {len(rows[0])}"
+            )
+    shape = (len(rows), len(rows[0]) if rows else 0)
+    return np.fromiter((cell for row in rows for cell in row), dtype=object).reshape(shape)
+
+
+def _from_array(array: NDArray[Any], place: Place) -> Matrix:
+    if array.dtype == object and set(map(type, array.flat)) <= {float, np.float64, np.float32}:
+        array = array.astype(np.float64)
+    kind = array.dtype.kind
+    if kind == "b":
+        return Matrix(array.astype(np.uint8))
+    if kind in "iu":
+        return Matrix(array)
+    if kind == "f" and array.dtype.itemsize <= 8:
+        if not (np.isfinite(array.min()) and np.isfinite(array.max())):
+            row, column = np.argwhere(~np.isfinite(array))[0]
+            raise InputError(f"{place(row, column)}: {not_finite(array[row, column])}")
+        return Matrix(array)
+    if kind not in "fOUT":
+        raise InputError(f"{place(0, 0)}: values of type {array.dtype} are not real numbers")
+    with np.errstate(invalid="ignore"):  # a NaN is reported as an error, not also as a warning
+        return from_cells(array.astype(object), as_ratio, place)

@@ -1,0 +1,103 @@
+"""A well-scaled float64 picture of an exact matrix, with a proved error bound."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from fractions import Fraction
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from certsep.exact.matrix import Indices, Matrix
+
+Floats = NDArray[np.float64]
+
+
+@dataclass(frozen=True, eq=False)
+class Image:
+    """A matrix, moved towards the origin and scaled to [-1, 1] column by column.
+
+    ``values[i, k]`` is within 2**-51 of ``(cell[i, j] - origin[j]) / 2**exponents[k]``, where
+    ``j = columns[k]`` and ``cell`` is the matrix's ``values``. Columns that would be all zero are
+    left out.
+    """
+
+    values: Floats
+    columns: Indices
+    exponents: NDArray[np.int64]
+    n_columns: int
+
+    @classmethod
+    def of(cls, matrix: Matrix, *, shift: bool) -> Image:
+        """Picture a matrix. Without `shift` the origin stays where it is."""
+        cells = matrix.values
+        low, high = cells.min(axis=0), cells.max(axis=0)
+        # The point of each range nearest to zero: nothing overflows, and zeros stay zeros.
+        zero = np.zeros_like(low)
+        origin = np.minimum(np.maximum(zero, low), high) if shift else zero
+        columns = np.flatnonzero((low != origin) | (high != origin))
+        origin = origin[columns].astype(np.float64 if matrix.is_float else cells.dtype)
+        ends = zip((low[columns] - origin).tolist(), (high[columns] - origin).tolist(), strict=True)
+        exponents = np.array([_exponent(max(-a, b)) for a, b in ends], dtype=np.int64)
+        values = np.empty((matrix.n_rows, len(columns)))
+        kept = slice(None) if len(columns) == matrix.n_columns else columns
+        with np.errstate(under="ignore"):
+            for block in matrix.blocks():
+                values[block] = _scaled(cells[block, kept] - origin, exponents)
+        return cls(values, columns, exponents, matrix.n_columns)
+
+    def scales(self) -> Floats:
+        """Return each column's true size relative to the largest, kept well above underflow."""
+        return np.asarray(2.0 ** np.maximum(self.exponents - self.exponents.max(), -400))
+
+    def scores(self, direction: Sequence[int]) -> tuple[Floats, float]:
+        """Return each row's product with the direction, and a bound on the error of any one.
+
+        The products share an unknown positive factor and an unknown offset, so they serve only
+        to compare rows.
+        """
+        terms = [
+            (direction[column], exponent)
+            for column, exponent in zip(self.columns.tolist(), self.exponents.tolist(), strict=True)
+        ]
+        top = max((value.bit_length() + exponent for value, exponent in terms if value), default=0)
+        normal = np.array([_to_float(value, exponent - top) for value, exponent in terms])
+        # With u = 2**-53, cells err by 4u, the normal by 2u, and a sum of d products in any order
+        # by about du, each relative to sum|normal| as no cell exceeds 1. That sum is 0 or at
+        # least 1/2, so it dwarfs underflow. The factor 4 to spare covers higher-order terms and
+        # the rounding of this line and of the caller's comparison.
+        error = 4 * (len(terms) + 8) * 2.0**-53 * float(np.abs(normal).sum())
+        with np.errstate(under="ignore"):
+            return self.values @ normal, error
+
+    def direction(self, normal: Floats) -> list[int]:
+        """Turn a normal in the picture into an integer direction on the matrix's own columns."""
+        direction = [0] * self.n_columns
+        rounded = np.rint(np.ldexp(normal, 62 - math.frexp(np.abs(normal).max(initial=0))[1]))
+        shifts = max(self.exponents, default=0) - self.exponents
+        for column, value, shift in zip(self.columns, rounded, shifts.tolist(), strict=True):
+            direction[column] = int(value) << shift
+        return direction
+
+
+def _exponent(size: float | Fraction) -> int:
+    """Return the e with 2**(e - 1) <= size < 2**e."""
+    numerator, denominator = size.as_integer_ratio()
+    exponent = numerator.bit_length() - denominator.bit_length()
+    return exponent + (size >= Fraction(2) ** exponent)
+
+
+def _scaled(cells: NDArray[Any], exponents: NDArray[np.int64]) -> Floats:
+    if cells.dtype == object and np.abs(exponents).max(initial=0) > 900:
+        # Out of range for a float until scaled.
+        factors = np.array([Fraction(2) ** -e for e in exponents.tolist()], dtype=object)
+        return np.asarray(cells * factors, dtype=np.float64)
+    return np.ldexp(cells.astype(np.float64, copy=False), -exponents.astype(np.int32))
+
+
+def _to_float(integer: int, exponent: int) -> float:
+    surplus = max(integer.bit_length() - 64, 0)
+    return math.ldexp(integer >> surplus, exponent + surplus)

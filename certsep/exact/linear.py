@@ -1,0 +1,101 @@
+"""Products, rank selection and linear solves on arrays of integers of any length."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from flint import fmpz_mat, nmod_mat
+from numpy.typing import NDArray
+
+from certsep.exact import square_solve
+from certsep.watch import OutOfTimeError, Watch
+
+Integers = NDArray[Any]  # a fixed-width integer dtype, or Python ints as objects
+
+_PRIME = 2**61 - 1
+
+
+def bit_length(integers: Integers) -> int:
+    """Return the length of the longest entry."""
+    if not integers.size:
+        return 0
+    return max(int(integers.max()), -int(integers.min())).bit_length()
+
+
+def objects(integers: Sequence[int]) -> Integers:
+    """Hold Python ints in an array without letting NumPy narrow or round them."""
+    return np.array(integers, dtype=object)
+
+
+def multiply(left: Integers, right: Integers) -> Integers:
+    """Return the exact matrix product, as Python ints."""
+    if bit_length(left) + bit_length(right) + len(right).bit_length() <= 53:
+        # Every partial sum is an integer below 2**53, so BLAS makes no rounding error.
+        product = left.astype(np.float64) @ right.astype(np.float64)
+        return product.astype(np.int64).astype(object)
+    entries = (_to_flint(left) * _to_flint(right)).entries()
+    return objects(list(map(int, entries))).reshape(len(left), right.shape[1])
+
+
+def gram(rows: Integers, watch: Watch) -> Integers:
+    """Return the products of all pairs of rows."""
+    bands = []
+    for start in range(0, len(rows), 512):
+        watch.tick()
+        bands.append(multiply(rows[start : start + 512], rows.T))
+    return np.vstack(bands)
+
+
+def apply(matrix: Integers, vector: Sequence[int]) -> list[int]:
+    """Return the exact product of a matrix and a vector."""
+    return list(map(int, (_to_flint(matrix) * fmpz_mat(len(vector), 1, list(vector))).entries()))
+
+
+def independent_columns(matrix: Integers) -> list[int]:
+    """Select linearly independent columns, preferring the earlier ones.
+
+    The work is done modulo a prime. That can miss a column but never admits a dependent one.
+    """
+    echelon, rank = nmod_mat(_to_flint(matrix), _PRIME).rref()
+    pivots: list[int] = []
+    for column in range(matrix.shape[1]):
+        if len(pivots) < rank and int(echelon[len(pivots), column]):
+            pivots.append(column)
+    return pivots
+
+
+def nonsingular_block(matrix: Integers) -> tuple[list[int], list[int]]:
+    """Select the rows and columns of a large invertible block, preferring the earlier ones."""
+    columns = independent_columns(matrix)
+    return independent_columns(matrix[:, columns].T), columns
+
+
+def solve(
+    matrix: Integers, right: Sequence[int], watch: Watch, precision: int | None = None
+) -> tuple[list[int], int]:
+    """Solve a square system, giving integers over one positive denominator.
+
+    The solution is exact unless a precision in bits is given. A singular matrix raises
+    ZeroDivisionError.
+    """
+    watch.tick()
+    system = (matrix.ravel().tolist(), list(right), precision)
+    # FLINT cannot be interrupted, so a long solve gets a process that can be stopped.
+    patience = 1.0 if np.isfinite(watch.seconds) else 10.0
+    if rough_seconds(len(right), bit_length(matrix)) < patience:
+        return square_solve.solve(*system)
+    try:
+        return square_solve.solve_in_child(system, watch.remaining())
+    except TimeoutError:
+        raise OutOfTimeError from None
+
+
+def rough_seconds(size: int, bits: int) -> float:
+    """Estimate an exact solve from its sizes alone, to within a small factor."""
+    return size**3 * bits**2 / 2e11
+
+
+def _to_flint(matrix: Integers) -> fmpz_mat:
+    return fmpz_mat(matrix.shape[0], matrix.shape[1], matrix.ravel().tolist())

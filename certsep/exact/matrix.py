@@ -1,0 +1,162 @@
+"""Exact rational matrices that leave large numeric arrays as they are."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from fractions import Fraction
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from certsep.exact import linear
+from certsep.exact.linear import Integers
+from certsep.watch import Watch
+
+Indices = NDArray[np.intp]
+Rows = Sequence[int] | Indices
+
+_BLOCK_CELLS = 2**18
+_as_fractions: Callable[[Any, Any], NDArray[Any]] = np.frompyfunc(Fraction, 2, 1)
+
+
+@dataclass(frozen=True, eq=False)
+class Matrix:
+    """The matrix ``values / denominator``.
+
+    The values are finite floats of at most 64 bits, fixed-width integers, or objects that are
+    ints and Fractions. Floats always have the denominator 1.
+    """
+
+    values: NDArray[Any]
+    denominator: int = 1
+
+    @classmethod
+    def from_ratios(cls, numerators: Integers, denominators: Integers) -> Matrix:
+        """Build from two arrays of Python ints; the denominators broadcast."""
+        distinct = set(denominators.ravel().tolist())
+        sample = denominators.ravel()[:: denominators.size // 1000 + 1]
+        affordable = 256 + 2 * sorted(sample)[len(sample) // 2].bit_length()
+        common = 1
+        for denominator in distinct:
+            common = math.lcm(common, denominator)
+            if common.bit_length() > affordable:  # sharing it would lengthen every cell
+                return cls(_as_fractions(numerators, denominators))
+        values = numerators * (common // denominators) if len(distinct) > 1 else numerators
+        return cls(values.astype(np.int64) if linear.bit_length(values) < 64 else values, common)
+
+    @classmethod
+    def stack(cls, matrices: Sequence[Matrix], axis: int = 0) -> Matrix:
+        """Join matrices along an axis without changing any value."""
+        if len({(part.values.dtype, part.denominator) for part in matrices}) == 1:
+            values = np.concatenate([part.values for part in matrices], axis=axis)
+            return cls(values, matrices[0].denominator)
+        if all(part.fits_float64() for part in matrices):
+            return cls(np.concatenate([p.values for p in matrices], axis=axis, dtype=np.float64))
+        cells = np.concatenate([part.to_objects() for part in matrices], axis=axis)
+        return cls.from_ratios(*np.frompyfunc(lambda cell: cell.as_integer_ratio(), 1, 2)(cells))
+
+    @property
+    def n_rows(self) -> int:
+        return len(self.values)
+
+    @property
+    def n_columns(self) -> int:
+        return int(self.values.shape[1])
+
+    @property
+    def is_float(self) -> bool:
+        return self.values.dtype.kind == "f"
+
+    @property
+    def is_native(self) -> bool:
+        """Whether ``values`` alone is the matrix, in one of NumPy's own number types."""
+        return self.denominator == 1 and self.values.dtype != object
+
+    def fits_float64(self) -> bool:
+        """Whether ``values.astype(float64)`` is sure to be this matrix exactly."""
+        return self.is_float or (self.is_native and linear.bit_length(self.values) <= 53)
+
+    def __reduce__(self) -> tuple[type[Matrix], tuple[NDArray[Any], int]]:
+        return Matrix, (self.values, self.denominator)
+
+    def take(self, rows: Indices) -> Matrix:
+        """Return these rows."""
+        return Matrix(self.values[rows], self.denominator)
+
+    def blocks(self, n_rows: int | None = None) -> Iterator[slice]:
+        """Cut this many rows (by default all) into slices that keep temporaries small."""
+        step = _BLOCK_CELLS // self.n_columns + 1
+        return (slice(start, start + step) for start in range(0, n_rows or self.n_rows, step))
+
+    def to_objects(self) -> NDArray[Any]:
+        """Return every cell as an int or a Fraction."""
+        cells = self.values.astype(object)
+        if self.is_float:
+            return np.asarray(np.frompyfunc(Fraction, 1, 1)(cells))
+        return cells if self.denominator == 1 else _as_fractions(cells, self.denominator)
+
+    @cached_property
+    def _top_exponent(self) -> int:
+        return math.frexp(max(float(self.values.max()), -float(self.values.min())))[1]
+
+    @property
+    def unit(self) -> Fraction:
+        """The factor that `integer_rows` leaves out, so that huge or tiny floats stay short."""
+        return Fraction(2) ** self._top_exponent if self.is_float else Fraction(1, self.denominator)
+
+    def integer_rows(self, rows: Rows | slice) -> tuple[Integers, list[int]]:
+        """Return integers and a denominator a row: row i is ``unit * integers[i] / q[i]``.
+
+        A row gets the same integers whichever rows are asked for with it.
+        """
+        block = self.values[rows if isinstance(rows, slice) else np.asarray(rows, dtype=np.intp)]
+        if self.is_float:
+            return _float_rows(block.astype(np.float64), self._top_exponent)
+        if block.dtype != object or set(map(type, block.flat)) <= {int}:
+            return block, [1] * len(block)
+        denominators = [math.lcm(*(cell.denominator for cell in row)) for row in block]
+        integers = [
+            [cell.numerator * (common // cell.denominator) for cell in row]
+            for row, common in zip(block, denominators, strict=True)
+        ]
+        return np.array(integers, dtype=object), denominators
+
+    def dot(self, rows: Rows, vector: Sequence[int], watch: Watch) -> Iterator[Fraction]:
+        """Yield the product of each of these rows with the vector, in multiples of `unit`."""
+        for block in self.blocks(len(rows)):
+            watch.tick()
+            integers, denominators = self.integer_rows(rows[block])
+            yield from map(Fraction, linear.apply(integers, vector), denominators)
+
+    def combine(self, rows: Rows, weights: Sequence[int]) -> tuple[list[int], Fraction]:
+        """Return the weighted sum of these rows, as integers and their common factor."""
+        integers, denominators = self.integer_rows(rows)
+        common = math.lcm(*denominators)
+        scaled = [w * (common // q) for w, q in zip(weights, denominators, strict=True)]
+        return linear.apply(integers.T, scaled), self.unit / common
+
+    def over_one_denominator(self) -> tuple[Integers, int]:
+        """Return the whole matrix as Python ints over their least common denominator."""
+        integers, denominators = self.integer_rows(slice(None))
+        factors = [self.unit / denominator for denominator in denominators]
+        common = math.lcm(*(factor.denominator for factor in factors))
+        multipliers = linear.objects([int(factor * common) for factor in factors])
+        return integers.astype(object) * multipliers[:, None], common
+
+
+def _float_rows(block: NDArray[np.float64], top: int) -> tuple[Integers, list[int]]:
+    """Scale each row by the least power of two that makes it whole. All are below 2**top."""
+    fractions, exponents = np.frexp(block)
+    mantissas = (fractions * 2.0**53).astype(np.int64)
+    is_zero = mantissas == 0
+    zero_bits = np.where(is_zero, 0, np.frexp(mantissas & -mantissas)[1] - 1)
+    last_bit = np.where(is_zero, top, exponents - 53 + zero_bits)
+    lowest = last_bit.min(axis=1, keepdims=True)
+    odd, shifts = mantissas >> zero_bits, np.where(is_zero, 0, last_bit - lowest)
+    if np.where(is_zero, 0, exponents - lowest).max(initial=0) > 62:
+        odd, shifts = odd.astype(object), shifts.astype(object)
+    return odd << shifts, [1 << (top - bit) for bit in lowest.ravel().tolist()]

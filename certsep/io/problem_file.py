@@ -1,0 +1,61 @@
+"""The canonical problem that the standalone checker reads. See ``docs/format.md``."""
+
+from __future__ import annotations
+
+import functools
+import json
+from collections.abc import Iterator
+from fractions import Fraction
+
+import numpy as np
+from numpy.typing import NDArray
+
+from certsep.exact.matrix import Matrix
+from certsep.exact.numbers import to_hex
+from certsep.io.files import PathLike, writing
+from certsep.network import Network
+from certsep.problem import Problem
+from certsep.watch import Watch
+
+
+def write_problem(
+    problem: Problem, network: Network, path: PathLike, kept: NDArray[np.bool_], watch: Watch
+) -> None:
+    """Write a problem. Rows that are not kept stay in their places, empty and unlabelled."""
+    with writing(path) as file:
+        for text in _document(problem, network, kept, watch):
+            file.write(text.encode())
+
+
+def _document(
+    problem: Problem, network: Network, kept: NDArray[np.bool_], watch: Watch
+) -> Iterator[str]:
+    names = np.array(problem.names, dtype=object)[problem.codes]
+    names[~kept] = None
+    yield '{"format": "certsep-problem", "version": 1,\n'
+    yield f'"labels": {json.dumps(names.tolist())},\n"points": '
+    yield from _matrix(problem.points, watch, kept)
+    yield ',\n"layers": ['
+    for number, layer in enumerate(network.layers):
+        yield "," * bool(number)
+        yield f'\n{{"kind": "dense", "activation": "{layer.activation}", "weight": '
+        yield from _matrix(layer._weight, watch)
+        yield ', "bias": '
+        yield from _matrix(layer._bias, watch)
+        yield "}"
+    yield "]}\n"
+
+
+def _matrix(matrix: Matrix, watch: Watch, kept: NDArray[np.bool_] | None = None) -> Iterator[str]:
+    @functools.lru_cache(maxsize=2**16)
+    def written(cell: float | Fraction) -> str:
+        numerator, denominator = cell.as_integer_ratio()
+        return to_hex(Fraction(numerator, denominator * matrix.denominator))
+
+    yield f'{{"width": {matrix.n_columns}, "rows": ['
+    for number, row in enumerate(matrix.values):
+        watch.tick(f"writing row {number:,} of {matrix.n_rows:,}")
+        columns = np.flatnonzero(row).tolist() if kept is None or kept[number] else []
+        entry = {"columns": columns, "values": list(map(written, row[columns].tolist()))}
+        yield "," * bool(number) + "\n" + json.dumps(entry, separators=(",", ":"))
+    yield "]}"

@@ -1,0 +1,1 @@
+"""The ladder that finds certificates, and the fast verifier that each must pass."""

@@ -1,0 +1,109 @@
+"""Exact measurements of two classes: how well a plane parts them, and how near they come."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from fractions import Fraction
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import NDArray
+
+from certsep.certificate import Weights
+from certsep.exact.image import Image
+from certsep.exact.linear import Integers, objects
+from certsep.exact.matrix import Indices, Matrix, Rows
+from certsep.exact.numbers import fraction, sum_of_squares
+from certsep.watch import Watch
+
+DUAL_NORM: dict[float, float] = {1: np.inf, 2: 2, np.inf: 1}
+
+
+@dataclass(frozen=True, eq=False)
+class Hulls:
+    """Signed points, in groups whose weights each sum to 1.
+
+    With an intercept the groups are the negative and the positive class; without one, all rows
+    form a single group.
+    """
+
+    points: Matrix
+    signs: NDArray[np.int8]
+    fit_intercept: bool
+
+    @property
+    def n_groups(self) -> int:
+        return 1 + self.fit_intercept
+
+    @property
+    def most_rows(self) -> int:
+        """How many rows an overlap can need, by Caratheodory's theorem."""
+        return self.points.n_columns + self.n_groups
+
+    @cached_property
+    def groups(self) -> Indices:
+        return ((self.signs > 0) & self.fit_intercept).astype(np.intp)
+
+    @cached_property
+    def image(self) -> Image:
+        return Image.of(self.points, shift=self.fit_intercept)
+
+    def lowest(self, direction: Sequence[int], watch: Watch) -> list[tuple[Fraction, int]]:
+        """Return each group's least signed product with the direction, and a row that has it.
+
+        Floats rule out the rows that are provably higher; the rest are compared exactly. Products
+        are in multiples of ``points.unit``.
+        """
+        scores, error = self.image.scores(direction)
+        scores *= self.signs
+        found = []
+        for group in range(self.n_groups):
+            members = np.flatnonzero(self.groups == group)
+            rows = members[scores[members] <= scores[members].min() + 2 * error]
+            exact = self.points.dot(rows, direction, watch)
+            signed = (x if s > 0 else -x for x, s in zip(exact, self.signs[rows], strict=True))
+            found.append(min(zip(signed, rows.tolist(), strict=True)))
+        return found
+
+    def gap(self, rows: Rows, weights: Sequence[int]) -> tuple[list[int], Fraction]:
+        """Return the weighted sum of signed rows, as integers and their common factor."""
+        signs = self.signs[list(rows)].tolist()
+        return self.points.combine(rows, [w * s for w, s in zip(weights, signs, strict=True)])
+
+    def upper_squared(self, weights: Weights, norm: float) -> Fraction:
+        """Return the square of the bound that convex weights put on the margin."""
+        gap, factor = self.gap(weights.rows, weights.numerators)
+        length = fraction(squared_norm(gap, norm), weights.denominator**2)
+        return length * (factor / self.n_groups) ** 2
+
+    def table(self, rows: Rows) -> tuple[Integers, Integers]:
+        """Return rows of the model in integers: their group memberships and signed points.
+
+        Each row comes multiplied by its own denominator, which is therefore its membership entry.
+        Columns that the image leaves out are left out here: they add nothing to any gap.
+        """
+        rows = list(rows)
+        integers, denominators = self.points.integer_rows(rows)
+        membership = np.zeros((len(rows), self.n_groups), dtype=object)
+        membership[range(len(rows)), self.groups[rows]] = objects(denominators)
+        signs = self.signs[rows, None].astype(object)
+        return membership, integers[:, self.image.columns].astype(object) * signs
+
+    def on_all_columns(self, direction: Sequence[int]) -> list[int]:
+        """Put zeros in a direction for the columns that `table` leaves out."""
+        full = np.zeros(self.points.n_columns, dtype=object)
+        full[self.image.columns] = objects(direction)
+        return list(full)
+
+
+def squared_norm(vector: Sequence[int], norm: float) -> int:
+    """Return the square of the norm, which is whole for all three norms."""
+    if norm == 2:
+        return sum_of_squares(vector)
+    return (sum(map(abs, vector)) if norm == 1 else max(map(abs, vector))) ** 2
+
+
+def lower_squared(score: Fraction, coef: Sequence[int], norm: float) -> Fraction:
+    """Return the squared distance from a plane to a point at which the plane has this value."""
+    return fraction(score.numerator**2, score.denominator**2 * squared_norm(coef, DUAL_NORM[norm]))

@@ -1,0 +1,115 @@
+"""The ladder: ever dearer sources of candidates, tried until the evidence is enough.
+
+A rung that fails only hands its best guess to the next, and the last rung cannot fail.
+"""
+
+from __future__ import annotations
+
+import contextlib
+from collections.abc import Iterator
+from fractions import Fraction
+
+from certsep.exact import linear
+from certsep.exact.matrix import Rows
+from certsep.prove import polyhedral, support
+from certsep.prove.euclidean import Face
+from certsep.prove.evidence import Candidate, Evidence
+from certsep.prove.hulls import Hulls
+from certsep.prove.options import Options
+from certsep.solve import engines
+from certsep.solve.reduction import Reduction
+from certsep.solve.working_set import EngineError, Search
+from certsep.watch import Watch
+
+_TIGHT = 1 + Fraction(1, 10**9)  # on the squares, so the margins are twice as close
+_AFFORDABLE = 6 * 10**12  # the rule of margin="auto", stated in docs/python.md
+
+
+class Ladder:
+    """One run. After `climb`, even one that ran out of time, `evidence` holds what was proved."""
+
+    def __init__(self, hulls: Hulls, options: Options, watch: Watch) -> None:
+        self.evidence = Evidence(hulls, options.norm, watch)
+        self.rungs: list[str] = []
+        self._hulls, self._options, self._watch = hulls, options, watch
+        self._reduction = Reduction.of(hulls.image, hulls.signs, hulls.groups)
+        self._proposal = self._reduction.first_guess()
+        self._dimension = min(hulls.image.values.shape)
+
+    def climb(self) -> None:
+        """Test candidates until the verdict, and the margin that was asked for, are proved."""
+        for candidate in self._candidates():
+            self.evidence.test(candidate)
+            if self._is_enough():
+                return
+        raise RuntimeError("exact pivoting ended short of the optimum")
+
+    def _is_enough(self) -> bool:
+        margin, weights = self.evidence.margin, self.evidence.weights
+        if margin is None or weights is None or not self.evidence.has_verdict:
+            return False
+        if margin.is_exact or self._options.margin == "skip":
+            return True
+        is_tight = margin.upper_squared <= _TIGHT * margin.lower_squared
+        return is_tight and not self._wants_exact(weights.rows)
+
+    def _wants_exact(self, rows: Rows) -> bool:
+        if self._options.margin != "auto":
+            return self._options.margin == "exact"
+        bits = linear.bit_length(self._hulls.points.integer_rows(rows)[0])
+        return len(rows) ** 3 * bits**2 <= _AFFORDABLE
+
+    def _candidates(self) -> Iterator[Candidate]:
+        self.rungs.append("first guess")
+        if twins := self._reduction.twins:
+            yield Candidate(twins, [1, 1])
+        yield support.rounded(self._hulls, self._proposal)
+        yield from self._seek_verdict()
+        norm = self._options.norm
+        for name in engines.for_margin(self._options.solver, norm, self._dimension):
+            if self._propose(name, norm, verdict_only=False):
+                yield support.rounded(self._hulls, self._proposal)
+                if norm != 2:
+                    break
+                if self._wants_exact(self._proposal.rows):
+                    yield self._solve_on(self._face(self._proposal.rows))
+        if norm == 2:
+            yield from self._repair(self._face(self._proposal.rows))
+        else:
+            self.rungs.append("exact simplex")
+            yield from polyhedral.pivot(self._hulls, norm, self._proposal, self._watch)
+
+    def _seek_verdict(self) -> Iterator[Candidate]:
+        for name, norm in engines.for_verdict(self._options.solver, self._dimension):
+            if not self.evidence.has_verdict and self._propose(name, norm, verdict_only=True):
+                yield support.rounded(self._hulls, self._proposal)
+                if not self.evidence.has_verdict:
+                    self.rungs.append("exact common point")
+                    yield support.common_point(self._hulls, self._proposal, self._watch)
+
+    def _propose(self, engine: str, norm: float, *, verdict_only: bool) -> bool:
+        """Replace the proposal by an engine's, and say whether it gave one."""
+        self.rungs.append(f"{engine} for the {'verdict' if verdict_only else 'margin'}")
+        search = Search(engines.load(engine), norm, verdict_only)
+        try:
+            self._proposal = search.run(self._reduction, self._proposal, self._watch)
+        except EngineError as error:
+            self.rungs[-1] += f" (failed: {str(error)[:200]})"
+            return False
+        return True
+
+    def _face(self, rows: Rows) -> Face:
+        return Face(self._hulls, support.independent_rows(self._hulls, rows), self._watch)
+
+    def _solve_on(self, face: Face) -> Candidate:
+        self.rungs.append("exact solve on the support")
+        self._watch.tick(f"solving exactly on {len(face.rows):,} rows")
+        return face.candidate(face.nearest())
+
+    def _repair(self, face: Face) -> Iterator[Candidate]:
+        self.rungs.append("high-precision pivoting")
+        # The Gram matrix doubles the length of the numbers, and cancellation can double it again.
+        with contextlib.suppress(ZeroDivisionError):
+            yield from face.pivot(precision=128 + 4 * face.bits)
+        self.rungs.append("exact pivoting")
+        yield from self._face(face.rows).pivot()

@@ -1,0 +1,62 @@
+"""The options of a run, validated."""
+
+from __future__ import annotations
+
+import numbers
+from collections.abc import Sequence
+from dataclasses import dataclass
+from decimal import Decimal
+from typing import Any
+
+import numpy as np
+
+from certsep.certificate import NORMS
+from certsep.errors import InputError
+from certsep.exact.numbers import quoted
+from certsep.solve.engines import SOLVERS
+
+MARGINS = ("auto", "exact", "bounds", "skip")
+
+
+@dataclass(frozen=True)
+class Options:
+    """What to prove, and with what."""
+
+    norm: float
+    fit_intercept: bool
+    margin: str
+    solver: str
+    time_limit: float | None
+
+    @classmethod
+    def of(cls, norm: Any, fit_intercept: Any, margin: Any, solver: Any, limit: Any) -> Options:
+        """Validate a user's options."""
+        if not isinstance(fit_intercept, bool | np.bool_):
+            raise InputError(f"fit_intercept must be True or False, not {quoted(fit_intercept)}")
+        margin, solver = _choice("margin", margin, MARGINS), _choice("solver", solver, SOLVERS)
+        return cls(_norm(norm), bool(fit_intercept), margin, solver, _seconds(limit))
+
+
+def _is_number(value: object) -> bool:
+    return isinstance(value, numbers.Real | Decimal) and not isinstance(value, bool)
+
+
+def _choice(name: str, value: object, choices: Sequence[str]) -> str:
+    if not isinstance(value, str) or value not in choices:
+        raise InputError(f"{name} must be one of {', '.join(choices)}, not {quoted(value)}")
+    return value
+
+
+def _norm(value: object) -> float:
+    for name, norm in NORMS.items():
+        if (isinstance(value, str) or _is_number(value)) and value in (name, norm):
+            return norm
+    raise InputError(f"norm must be 1, 2 or inf, not {quoted(value)}")
+
+
+def _seconds(value: Any) -> float | None:
+    if value is None:
+        return None
+    if not _is_number(value) or value != value or value < 0:
+        raise InputError(f"the time limit must be zero or more seconds, not {quoted(value)}")
+    return float(min(value, 10**12))

@@ -1,0 +1,40 @@
+"""From a float proposal to exact candidates, without any search."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from certsep.exact import linear
+from certsep.exact.matrix import Rows
+from certsep.prove.evidence import Candidate
+from certsep.prove.hulls import Hulls
+from certsep.solve.model import Proposal
+from certsep.watch import Watch
+
+
+def rounded(hulls: Hulls, proposal: Proposal) -> Candidate:
+    """Take a proposal at its word."""
+    weights = [int(weight) for weight in np.ldexp(proposal.weights, 62)]
+    return Candidate(proposal.rows.tolist(), weights, hulls.image.direction(proposal.normal))
+
+
+def independent_rows(hulls: Hulls, among: Rows) -> list[int]:
+    """Select affinely independent rows from every group, preferring the earlier ones."""
+    rows = np.asarray(among)
+    heads = rows[np.unique(hulls.groups[rows], return_index=True)[1]].tolist()
+    ordered = list(dict.fromkeys(heads + rows[: 2 * hulls.most_rows].tolist()))
+    kept = [ordered[k] for k in linear.independent_columns(np.hstack(hulls.table(ordered)).T)]
+    # Rank selection may miss a row, even one of these, which are always independent.
+    return kept if kept[: len(heads)] == heads else heads
+
+
+def common_point(hulls: Hulls, proposal: Proposal, watch: Watch) -> Candidate:
+    """Solve for weights on the proposed rows that would leave no gap."""
+    rows = proposal.rows[: 2 * hulls.most_rows]
+    watch.tick(f"solving exactly for a common point of {len(rows):,} rows")
+    equations = np.hstack(hulls.table(rows)).T
+    kept, unknowns = linear.nonsingular_block(equations)
+    right = [int(equation < hulls.n_groups) for equation in kept]
+    values, _ = linear.solve(equations[kept][:, unknowns], right, watch)
+    denominators = equations[: hulls.n_groups, unknowns].sum(axis=0)
+    return Candidate(rows[unknowns].tolist(), list(linear.objects(values) * denominators))

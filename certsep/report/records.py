@@ -1,0 +1,52 @@
+"""Results as the objects that ``--json`` prints. ``docs/cli.md`` lists their fields."""
+
+from __future__ import annotations
+
+import math
+from typing import Any
+
+from certsep.certificate import Certificate, Claim, Margin, norm_name
+from certsep.exact.numbers import to_hex
+from certsep.problem import Label
+from certsep.report.text import relative_margin
+
+FORMAT = 1
+
+
+def label_record(label: Label) -> object:
+    """Keep a label's type where JSON has it."""
+    is_plain = isinstance(label, int | str) or (isinstance(label, float) and math.isfinite(label))
+    return label if is_plain else str(label)
+
+
+def margin_record(margin: Margin | None) -> dict[str, Any] | None:
+    """Describe a margin."""
+    if margin is None:
+        return None
+    return {
+        "decimal": str(margin),
+        "exact": margin.is_exact,
+        "log10": margin.log10 if margin.lower_squared else None,
+        "norm": norm_name(margin.norm),
+        "lower_squared": to_hex(margin.lower_squared),
+        "upper_squared": to_hex(margin.upper_squared),
+    }
+
+
+def claim_record(claim: Claim) -> dict[str, Any]:
+    """Describe a claim."""
+    return {
+        "classes": list(map(label_record, claim.classes)),
+        "separable": claim.separable,
+        "fit_intercept": claim.fit_intercept,
+        "margin": margin_record(claim.margin),
+    }
+
+
+def certificate_record(certificate: Certificate) -> dict[str, Any]:
+    """Describe a claim, with the rows behind it and the figures from the notes."""
+    return claim_record(certificate._claim) | {
+        "radius": certificate.notes.get("radius"),
+        "relative_margin": relative_margin(certificate),
+        "rows": list(certificate._weights.rows),
+    }

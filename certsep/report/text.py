@@ -1,0 +1,102 @@
+"""Results in words."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from fractions import Fraction
+
+from certsep.certificate import Certificate, Claim, Margin, norm_name
+from certsep.exact.numbers import NumberError, parse_decimal
+from certsep.exact.roots import decimal_root
+from certsep.problem import Label
+
+_MOST_LISTED = 12
+
+
+def count(number: int, noun: str) -> str:
+    """Write a number with its noun."""
+    return f"{number:,} {noun}{'s' * (number != 1)}"
+
+
+def listing(items: Sequence[object]) -> str:
+    """List the first few items."""
+    shown, more = ", ".join(map(str, items[:_MOST_LISTED])), len(items) - _MOST_LISTED
+    return f"{shown} and {more:,} more" if more > 0 else shown
+
+
+def show_label(label: Label) -> str:
+    """Write a label so that it cannot break a line or steer a terminal."""
+    text = str(label)
+    return text if text.isprintable() and text else ascii(text)
+
+
+def describe_margin(margin: Margin) -> str:
+    """Give a margin's value, or its bounds rounded outwards."""
+    norm = "" if margin.norm == 2 else f" in norm {norm_name(margin.norm)}"
+    if margin.is_exact:
+        return f"{margin}{norm} (exact)"
+    upper = decimal_root(margin.upper_squared, rounding="up")
+    if not margin.lower_squared:
+        return f"at most {upper}{norm} (proved bound)"
+    return f"between {margin} and {upper}{norm} (proved bounds)"
+
+
+def describe_claim(claim: Claim, layers: int = 0) -> str:
+    """State a claim in one sentence."""
+    text = _verdict(claim, layers)
+    return (
+        f"{text}; the maximum margin is {describe_margin(claim.margin)}" if claim.margin else text
+    )
+
+
+def _verdict(claim: Claim, layers: object) -> str:
+    text = " and ".join(map(show_label, claim.classes))
+    text += " are linearly separable" if claim.separable else " are not linearly separable"
+    text += "" if claim.fit_intercept else " by a plane through the origin"
+    return text + (f" after {count(layers, 'layer')}" if type(layers) is int and layers else "")
+
+
+def by_position(rows: Sequence[int]) -> str:
+    """Name rows by their positions in X."""
+    return f"{'row' if len(rows) == 1 else 'rows'} {listing(rows)} (counted from 0)"
+
+
+def describe_certificate(
+    certificate: Certificate, name_rows: Callable[[Sequence[int]], str] = by_position
+) -> str:
+    """Explain a certificate in a few lines."""
+    claim, notes, rows = certificate._claim, certificate.notes, certificate._weights.rows
+    word = "Separable" if claim.separable else "Inseparable"
+    lines = [f"{word}: {_verdict(claim, notes.get('layers'))}."]
+    if claim.margin:
+        lines.append(f"Maximum margin: {describe_margin(claim.margin)}")
+        if relative := relative_margin(certificate):
+            radius = decimal_root(_radius(certificate) ** 2, 3, "nearest")
+            lines.append(f"That is about {relative} times the data's radius of {radius}.")
+        role = "The margin is held by" if claim.margin.is_exact else "The upper bound comes from"
+        lines.append(f"{role} {count(len(rows), 'point')}: {name_rows(rows)}")
+    else:
+        point = notes.get("common_point")
+        where = f", near ({show_label(listing(point))})" if isinstance(point, list) else ""
+        lines.append(
+            f"A weighted average of one class equals a weighted average of the other{where}."
+            if claim.fit_intercept
+            else "With one class negated, a weighted average of the points is the origin."
+        )
+        lines.append(f"The overlap is caused by {count(len(rows), 'point')}: {name_rows(rows)}")
+    return "\n".join(lines)
+
+
+def relative_margin(certificate: Certificate) -> str | None:
+    """Give the margin over the noted radius to three digits, if there are both."""
+    radius = _radius(certificate)
+    if not (certificate.margin and radius):
+        return None
+    return decimal_root(certificate.margin.lower_squared / radius**2, 3, "nearest")
+
+
+def _radius(certificate: Certificate) -> Fraction:
+    try:
+        return Fraction(*parse_decimal(str(certificate.notes.get("radius"))))
+    except NumberError:  # a loaded certificate's notes may hold anything
+        return Fraction(0)

@@ -1,0 +1,93 @@
+"""Solve on a few rows, add the rows that the answer treats worst, and repeat."""
+
+from __future__ import annotations
+
+import dataclasses
+from dataclasses import dataclass
+
+import numpy as np
+
+from certsep.exact.image import Floats
+from certsep.exact.matrix import Indices
+from certsep.solve.model import Engine, Model, Proposal
+from certsep.solve.reduction import Reduction
+from certsep.watch import OutOfTimeError, Watch
+
+_LEAST_BATCH = 40
+_MOST_BATCH = 500
+_MOST_ROUNDS = 200
+
+
+class EngineError(Exception):
+    """An engine gave nothing usable."""
+
+
+@dataclass(frozen=True)
+class Search:
+    """One engine's search for the margin in a norm, or for the verdict alone.
+
+    A verdict does not depend on the columns' scales, so its search makes them equal, and it stops
+    at the first plane that seems to separate.
+    """
+
+    engine: Engine
+    norm: float
+    verdict_only: bool
+
+    def run(self, reduction: Reduction, start: Proposal, watch: Watch) -> Proposal:
+        """Improve on a proposal."""
+        image = reduction.image
+        scales = np.ones(len(image.columns)) if self.verdict_only else image.scales()
+        batch = min(max(len(scales), _LEAST_BATCH), _MOST_BATCH)
+        unlimited = [np.inf] * len(reduction.distinct)
+        worst = _worst(reduction, reduction.scores(start.normal), unlimited, batch)
+        rows = np.r_[start.rows, np.setdiff1d(worst, start.rows)]
+        local = Proposal(np.arange(len(start.rows)), start.weights, start.normal)
+        for round_ in range(1, _MOST_ROUNDS + 1):
+            aim = "verdict" if self.verdict_only else "margin"
+            watch.tick(f"searching for the {aim}, round {round_} on {len(rows):,} rows")
+            groups = reduction.groups[rows]
+            model = Model(reduction.points(rows), groups, scales, self.norm, local, watch)
+            local = _usable(self.engine, model)
+            scores = reduction.scores(local.normal)
+            levels = [scores[rows[groups == group]].min() for group in range(len(unlimited))]
+            if sum(levels) <= 0:  # even these rows overlap, or floats cannot tell
+                break
+            if self.verdict_only and sum(scores[m].min() for m in reduction.distinct) > 0:
+                break
+            worst = _worst(reduction, scores, levels, batch)
+            if not len(worst):
+                break
+            rows = np.r_[rows, worst]
+        return dataclasses.replace(local, rows=rows[local.rows])
+
+
+def _worst(reduction: Reduction, scores: Floats, levels: list[float], batch: int) -> Indices:
+    """Return a batch of each group's lowest rows, among those below the group's level."""
+    chosen = []
+    for members, level in zip(reduction.distinct, levels, strict=True):
+        below = members[scores[members] < level]
+        if len(below) > batch:
+            below = below[np.argpartition(scores[below], batch)[:batch]]
+        chosen.append(below)
+    return np.concatenate(chosen)
+
+
+def _usable(engine: Engine, model: Model) -> Proposal:
+    """Run an engine, and return its answer tidied: finite, convex, with the heaviest rows first."""
+    try:
+        with np.errstate(all="ignore"):
+            answer = engine(model)
+            rows, first = np.unique(np.arange(len(model.points))[answer.rows], return_index=True)
+            weights, groups = np.maximum(answer.weights[first], 0), model.groups[rows]
+            weights /= (model.membership[:, rows] @ weights)[groups]
+            normal = answer.normal.reshape(model.scales.shape)
+            normal = normal / (np.abs(normal).max() or 1)
+    except OutOfTimeError:
+        raise
+    except Exception as error:  # whatever goes wrong in a solver, a lower rung can still decide
+        raise EngineError(f"{type(error).__name__}: {error}") from error
+    if set(groups) != set(model.groups) or not np.isfinite(np.r_[weights, normal]).all():
+        raise EngineError("no usable solution")
+    order = np.argsort(-weights, kind="stable")
+    return Proposal(rows[order], weights[order], normal, answer.slacks)
