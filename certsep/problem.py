@@ -89,9 +89,9 @@ class Problem:
 
 def label_name(label: Label) -> str:
     """Name a label in a file. Equal whole numbers share a name: 1, 1.0 and True are all "1"."""
-    if isinstance(label, numbers.Real | Decimal) and -(2**256) < label < 2**256 and not label % 1:  # type: ignore[operator]
-        return str(int(label))  # type: ignore[arg-type]
-    return str(label)
+    is_number = isinstance(label, numbers.Real | Decimal)
+    is_whole = is_number and -(2**256) < label < 2**256 and label == int(label)
+    return str(int(label) if is_whole else label)
 
 
 def _encode(y: Any) -> tuple[tuple[Label, ...], Indices]:

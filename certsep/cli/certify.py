@@ -6,7 +6,7 @@ from typing import Any
 
 import click
 
-from certsep.certificate import NORMS, Certificate, Partial
+from certsep.certificate import NORMS, Partial
 from certsep.cli import console
 from certsep.cli.console import Exit
 from certsep.cli.inputs import Inputs, Source, with_source
@@ -72,7 +72,7 @@ def certify(
         certificate.save(output)
         console.notice(f"Saved the certificate to {output}")
     record = {"results": [_record(outcome, inputs, pair) | {"undecided": limit}]}
-    console.answer(_describe(outcome, inputs, limit), record, as_json)
+    console.answer(_describe(outcome, inputs, options, limit), record, as_json)
     if certificate is not None and expect and certificate.separable != (expect == "separable"):
         console.notice(f"expected {expect}, but the opposite is proved")
         return Exit.REJECTED
@@ -85,17 +85,17 @@ def _attempt(inputs: Inputs, pair: Pair, options: Options) -> tuple[Partial, str
     try:
         with console.progress() as show, console.killable():
             watch = Watch(options.time_limit, show)
-            certificate: Certificate = prove(pair, inputs.network, options, watch, notes)
+            certificate = prove(pair, inputs.network, options, watch, notes)
     except UndecidedError as error:
         return error.partial, str(error)
     return Partial(certificate.margin, certificate), None
 
 
-def _describe(outcome: Partial, inputs: Inputs, limit: str | None) -> str:
+def _describe(outcome: Partial, inputs: Inputs, options: Options, limit: str | None) -> str:
     lines = [f"Undecided: {limit}."] if limit else []
     if outcome.certificate is not None:
         lines.append(text.describe_certificate(outcome.certificate, inputs.name_rows))
-        is_auto = click.get_current_context().params["margin"] == "auto"
+        is_auto = options.margin == "auto"
         if is_auto and not limit and outcome.margin and not outcome.margin.is_exact:
             lines.append("The exact margin could take minutes; --margin exact asks for it.")
     elif outcome.margin:

@@ -4,10 +4,10 @@ from __future__ import annotations
 
 import click
 
-from certsep.certificate import Certificate
+from certsep.certificate import Certificate, Claim
 from certsep.cli import console
 from certsep.cli.console import Exit
-from certsep.cli.inputs import Source, with_source
+from certsep.cli.inputs import Inputs, Source, with_source
 from certsep.errors import InputError, InvalidCertificateError
 from certsep.problem import label_name
 from certsep.prove.verify import verify
@@ -27,15 +27,8 @@ def check(cert: str, source: Source, as_json: bool) -> int:
     """
     try:
         certificate = Certificate.load(cert)
-        if certificate.notes.get("layers") and source.network is None:
-            raise InputError("the certificate is about a network's outputs; give --network")
         inputs = source.repeating(certificate.notes.get("reading")).load()
-        asked = inputs.pair().classes if source.classes else certificate.classes
-        inputs.announce()
-        if set(map(label_name, asked)) != set(map(label_name, certificate.classes)):
-            raise InvalidCertificateError("classes", "the certificate is about other classes")
-        with console.progress() as show, console.killable():
-            claim = verify(certificate, inputs.problem, inputs.network, Watch(show=show))
+        claim = _verify(certificate, inputs)
     except InvalidCertificateError as error:
         fault = {"condition": error.condition, "row": error.row, "message": str(error)}
         console.answer(f"Rejected. {error}", {"valid": False, "results": [], **fault}, as_json)
@@ -45,3 +38,21 @@ def check(cert: str, source: Source, as_json: bool) -> int:
         f"Confirmed: {text.describe_claim(claim, len(inputs.network))}.", record, as_json
     )
     return Exit.PROVED
+
+
+def _verify(certificate: Certificate, inputs: Inputs) -> Claim:
+    source, notes = inputs.source, certificate.notes
+    asked = inputs.pair().classes if source.classes else certificate.classes
+    if set(map(label_name, asked)) != set(map(label_name, certificate.classes)):
+        raise InvalidCertificateError("classes", "the certificate is about other classes")
+    inputs.announce()
+    try:
+        with console.progress() as show, console.killable():
+            return verify(certificate, inputs.problem, inputs.network, Watch(show=show))
+    except InvalidCertificateError as error:
+        if error.condition == "digest":
+            if notes.get("layers") and source.network is None:
+                raise InputError("the certificate is about a network; give --network") from None
+            if "reading" not in notes and source.numbers is None and inputs.tables[0].lines:
+                console.notice("If the certificate was made from floats, try --numbers binary.")
+        raise

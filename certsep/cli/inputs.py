@@ -14,7 +14,7 @@ import click
 from certsep.cli import console
 from certsep.errors import InputError
 from certsep.exact.numbers import whole_number
-from certsep.io.columns import Reading
+from certsep.io.columns import NUMBERS, Reading
 from certsep.io.data import read_table
 from certsep.io.dataset import Dataset
 from certsep.io.files import require_writable
@@ -31,11 +31,13 @@ _PARAMETERS = [
         metavar="COLUMN",
         help="The label's column, by name or number from 0.  [default: the last]",
     ),
-    click.option("--drop", metavar="COLUMN", multiple=True, help="Leave out a column; may repeat."),
+    click.option(
+        "--drop", metavar="COLUMNS", multiple=True, help="Leave out columns, such as id or 0,3."
+    ),
     click.option("--classes", nargs=2, metavar="A B", help="Take two classes out of several."),
     click.option(
         "--numbers",
-        type=click.Choice(["decimal", "binary"]),
+        type=click.Choice(NUMBERS),
         help="Read 0.1 as 1/10, or as float64 would.  [default: decimal]",
     ),
     click.option(
@@ -48,6 +50,15 @@ _PARAMETERS = [
         "--layer", type=int, metavar="K", help="Use the network's first K layers; 0 is the input."
     ),
 ]
+
+# The flags that a certificate's notes record, each with a test of what may be found there.
+_RECORDED: dict[str, Callable[[Any], bool]] = {
+    "label": lambda value: type(value) is str,
+    "drop": lambda value: type(value) is list and all(type(item) is str for item in value),
+    "numbers": lambda value: value in NUMBERS,
+    "header": lambda value: type(value) is bool,
+    "layer": lambda value: type(value) is int,
+}
 
 
 @dataclass(frozen=True)
@@ -81,8 +92,8 @@ class Source:
             raise InputError("the certificate is about two files; give both, in the same order")
         flags = {
             name: recorded[name]
-            for name, kind in _RECORDED.items()
-            if getattr(self, name) in (None, ()) and type(recorded.get(name)) is kind
+            for name, fits in _RECORDED.items()
+            if getattr(self, name) in (None, ()) and fits(recorded.get(name))
         }
         return dataclasses.replace(self, **flags)
 
@@ -119,9 +130,6 @@ class Source:
         if not 0 <= self.layer <= len(network):
             raise InputError(f"--layer must be from 0 to {len(network)} for {self.network}")
         return network[: self.layer]
-
-
-_RECORDED = {"label": str, "drop": list, "numbers": str, "header": bool, "layer": int}
 
 
 def with_source(verb: Callable[..., int]) -> Callable[..., int]:
@@ -176,9 +184,10 @@ class Inputs:
         """Say how each file was read, since the reading can change the verdict."""
         for path, table, code in zip(self.source.paths, self.tables, (1, 0), strict=False):
             points, label = table._points, table.label_name
+            column = "column " * isinstance(label, int)
             facts = [
                 f"{count(points.n_rows, 'row')}, {count(points.n_columns, 'feature')}",
-                f"class {code}" if label is None else f"labels from {label!r}",
+                f"class {code}" if label is None else f"labels from {column}{label!r}",
                 *[f"dropped {listing(self.source.drop)}"] * bool(self.source.drop),
                 *table.notices,
             ]

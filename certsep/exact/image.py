@@ -20,14 +20,16 @@ Floats = NDArray[np.float64]
 class Image:
     """A matrix, moved towards the origin and scaled to [-1, 1] column by column.
 
-    ``values[i, k]`` is within 2**-51 of ``(cell[i, j] - origin[j]) / 2**exponents[k]``, where
-    ``j = columns[k]`` and ``cell`` is the matrix's ``values``. Columns that would be all zero are
-    left out.
+    With ``j = columns[k]`` and ``cell`` the matrix's own ``values``, ``values[i, k]`` is within
+    2**-51 of ``(cell[i, j] - origin[j]) / 2**(exponents[k] + remoteness[i])``. Columns that would
+    be all zero are left out. Remoteness is 0 but for a few outliers, such as rows with a fill
+    value of 1e30, which are pulled in so that they do not flatten all the others.
     """
 
     values: Floats
     columns: Indices
     exponents: NDArray[np.int64]
+    remoteness: NDArray[np.int64]
     n_columns: int
 
     @classmethod
@@ -47,17 +49,14 @@ class Image:
         with np.errstate(under="ignore"):
             for block in matrix.blocks():
                 values[block] = _scaled(cells[block, kept] - origin, exponents)
-        return cls(values, columns, exponents, matrix.n_columns)
-
-    def scales(self) -> Floats:
-        """Return each column's true size relative to the largest, kept well above underflow."""
-        return np.asarray(2.0 ** np.maximum(self.exponents - self.exponents.max(), -400))
+            zoom, remoteness = _pull_in_outliers(values)
+        return cls(values, columns, exponents - zoom, remoteness, matrix.n_columns)
 
     def scores(self, direction: Sequence[int]) -> tuple[Floats, float]:
         """Return each row's product with the direction, and a bound on the error of any one.
 
         The products share an unknown positive factor and an unknown offset, so they serve only
-        to compare rows.
+        to compare rows, and only those that are not remote.
         """
         terms = [
             (direction[column], exponent)
@@ -91,11 +90,34 @@ def _exponent(size: float | Fraction) -> int:
 
 
 def _scaled(cells: NDArray[Any], exponents: NDArray[np.int64]) -> Floats:
-    if cells.dtype == object and np.abs(exponents).max(initial=0) > 900:
-        # Out of range for a float until scaled.
+    if cells.dtype == object and ((exponents < -50) | (exponents > 900)).any():
+        # These could overflow, or lose digits to underflow, if converted before they are scaled.
         factors = np.array([Fraction(2) ** -e for e in exponents.tolist()], dtype=object)
         return np.asarray(cells * factors, dtype=np.float64)
     return np.ldexp(cells.astype(np.float64, copy=False), -exponents.astype(np.int32))
+
+
+def _pull_in_outliers(values: Floats) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
+    """Magnify the columns that a few rows dominate and shrink those rows, by powers of two.
+
+    Return the powers, one a column and one a row. The values change in place.
+    """
+    zoom, remoteness = np.zeros(values.shape[1], np.int64), np.zeros(len(values), np.int64)
+    sample = np.abs(values[:: len(values) // 1000 + 1])
+    flat = np.flatnonzero(10 * (sample > 2.0**-26).sum(axis=0) < (sample > 0).sum(axis=0))
+    if not len(flat):
+        return zoom, remoteness
+    usual = np.nanquantile(np.where(sample[:, flat] > 0, sample[:, flat], np.nan), 0.8, axis=0)
+    # At most 900, so that what was lost to underflow stays far below 2**-51.
+    powers = np.clip(-np.frexp(usual)[1] - 14, 0, 900)
+    magnified = np.ldexp(values[:, flat], powers)
+    reach = np.abs(magnified).max(axis=1)
+    remote = np.flatnonzero(reach > 1)
+    if 10 * len(remote) <= len(values):
+        zoom[flat], remoteness[remote] = powers, np.frexp(reach[remote])[1]
+        values[:, flat] = magnified
+        values[remote] = np.ldexp(values[remote], -remoteness[remote, None])
+    return zoom, remoteness
 
 
 def _to_float(integer: int, exponent: int) -> float:

@@ -16,7 +16,7 @@ from certsep.limits import MAX_BITS, MAX_DIGITS, MAX_EXPONENT, MAX_HEX_DIGITS
 
 Ratio = tuple[int, int]
 
-DECIMAL = re.compile(r"([+-]?)(?=\.?[0-9])([0-9]*)\.?([0-9]*)(?:[eE]([+-]?[0-9]+))?")
+DECIMAL = re.compile(r"([+-]?)(?=\.?[0-9])([0-9]*+)\.?([0-9]*+)(?:[eE]([+-]?[0-9]+))?")
 _NOT_FINITE = re.compile(r"[+-]?(?:s?nan|inf|infinity)", re.IGNORECASE)
 _HEX = re.compile(r"0|-?[1-9a-f][0-9a-f]*")
 

@@ -8,7 +8,6 @@ from typing import NamedTuple
 
 from certsep.exact import linear
 from certsep.exact.linear import Integers
-from certsep.exact.numbers import fraction
 from certsep.watch import Watch
 
 
@@ -34,13 +33,12 @@ class Programme:
 
     matrix: Integers
     right: list[int]
-    costs: list[int]
-    slack_costs: Mapping[Slack, int]
+    costs: Mapping[Variable, int]  # of every column, and of every slack that there is
 
 
 @dataclass(frozen=True)
-class Optimum:
-    """An optimal basis with its values and row prices, each up to a positive factor."""
+class Vertex:
+    """A basis with its values and row prices, each up to a positive factor."""
 
     values: dict[Variable, int]
     prices: list[int]
@@ -83,7 +81,7 @@ def complete_basis(
     programme: Programme, columns: Sequence[int], slacks: Iterable[Slack]
 ) -> list[Variable]:
     """Make a basis of as much of a guess as is independent, and fill it with placeholders."""
-    by_row = {s.row: s for s in slacks if s in programme.slack_costs or s.side == 0}
+    by_row = {s.row: s for s in slacks if s in programme.costs or s.side == 0}
     free = [row for row in range(len(programme.right)) if row not in by_row]
     rows, kept = linear.nonsingular_block(programme.matrix[free][:, list(columns)])
     unused = sorted(set(free).difference(free[row] for row in rows))
@@ -91,14 +89,18 @@ def complete_basis(
     return [*(columns[k] for k in kept), *by_row.values(), *placeholders]
 
 
-def minimise(programme: Programme, basis: Iterable[Variable], watch: Watch) -> Optimum:
+def evaluate(programme: Programme, basis: Iterable[Variable], watch: Watch) -> Vertex:
+    """Solve for a basis as it stands, which may be neither feasible nor optimal."""
+    current = _Basis(programme.matrix, basis, watch)
+    return Vertex(current.express(programme.right), current.prices(programme.costs)[0])
+
+
+def minimise(programme: Programme, basis: Iterable[Variable], watch: Watch) -> Vertex:
     """Pivot from a basis, feasible or not, to an optimal one.
 
     While values are out of bounds their total violation is the cost, and no pivot adds to their
     number. If a basis comes round again, Bland's rule takes over, so the loop always ends.
     """
-    true_costs: dict[Variable, int] = dict(enumerate(programme.costs))
-    true_costs.update(programme.slack_costs.items())
     sizes = [linear.bit_length(column) for column in programme.matrix.T]
     variables, seen, cycling = list(basis), set(), False
     while True:
@@ -108,13 +110,13 @@ def minimise(programme: Programme, basis: Iterable[Variable], watch: Watch) -> O
         current = _Basis(programme.matrix, variables, watch)
         values = current.express(programme.right)
         violations = {v: 1 if x > 0 else -1 for v, x in values.items() if _is_out(v, x)}
-        if not violations and not any(x and true_costs.get(v) for v, x in values.items()):
-            return Optimum(values, [0] * len(programme.right))
-        costs = violations or true_costs
+        if not violations and not any(x and programme.costs.get(v) for v, x in values.items()):
+            return Vertex(values, [0] * len(programme.right))
+        costs = violations or programme.costs
         prices, scale = current.prices(costs)
         gains = _gains(programme, costs, prices, scale)
         if not gains:
-            return Optimum(values, prices)
+            return Vertex(values, prices)
         if cycling:
             entering = min(gains, key=_order)
         else:
@@ -150,8 +152,10 @@ def _gains(
     programme: Programme, costs: Mapping[Variable, int], prices: list[int], scale: int
 ) -> dict[Variable, int]:
     """Return the variables that would lower the cost, and how steeply."""
-    worth: dict[Variable, int] = dict(enumerate(linear.apply(programme.matrix.T, prices)))
-    worth.update((slack, -slack.side * prices[slack.row]) for slack in programme.slack_costs)
+    totals = linear.apply(programme.matrix.T, prices)
+    worth = {
+        v: totals[v] if isinstance(v, int) else -v.side * prices[v.row] for v in programme.costs
+    }
     return {v: gain for v in worth if (gain := worth[v] - scale * costs.get(v, 0)) > 0}
 
 
@@ -164,7 +168,8 @@ def _leaving(values: Mapping[Variable, int], rates: Mapping[Variable, int]) -> V
             return rate != 0
         return rate > 0 if value >= 0 else rate < 0
 
-    return min(
-        filter(blocks, values),
-        key=lambda v: (fraction(abs(values[v]), abs(rates[v])), _order(v)),
-    )
+    first, *others = sorted(filter(blocks, values), key=_order)
+    for other in others:
+        if abs(values[other] * rates[first]) < abs(values[first] * rates[other]):
+            first = other
+    return first

@@ -4,13 +4,14 @@ from __future__ import annotations
 
 import numbers
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from certsep.errors import InputError
 from certsep.exact.numbers import quoted
 
 Column = int | str
+NUMBERS = ("decimal", "binary")
 
 
 @dataclass(frozen=True)
@@ -27,19 +28,19 @@ class Reading:
         for column in (*self.drop, *[self.label] * (self.label is not None)):
             if isinstance(column, bool) or not isinstance(column, str | numbers.Integral):
                 raise InputError(f"a column is a name or a number, not {quoted(column)}")
-        if self.numbers not in ("decimal", "binary"):
+        if self.numbers not in NUMBERS:
             raise InputError(f"numbers must be decimal or binary, not {quoted(self.numbers)}")
         if self.header not in (None, True, False):
             raise InputError(f"header must be True, False or None, not {quoted(self.header)}")
 
     def uses_names(self) -> list[str]:
         """Return the chosen columns that cannot be numbers."""
-        chosen = (self.label, *self.drop)
+        chosen = (self.label, *self._dropped(()))
         return [column for column in chosen if isinstance(column, str) and _number(column) is None]
 
     def split(self, width: int, names: Sequence[str], where: str) -> tuple[int | None, list[int]]:
         """Return the label's position and the features'. By default the label is the last kept."""
-        dropped = {_position(column, width, names, where) for column in self.drop}
+        dropped = {_position(column, width, names, where) for column in self._dropped(names)}
         kept = [position for position in range(width) if position not in dropped]
         label = None
         if self.labelled and kept:
@@ -51,6 +52,11 @@ class Reading:
             hint = "; columns must be separated by commas" if width == 1 else ""
             raise InputError(f"{where} has no column left for the features{hint}")
         return label, kept
+
+    def _dropped(self, names: Sequence[str]) -> Iterator[Column]:
+        for column in self.drop:
+            is_list = isinstance(column, str) and column not in names
+            yield from map(str.strip, str(column).split(",")) if is_list else [column]
 
 
 def _number(column: Column) -> int | None:

@@ -6,7 +6,6 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Literal
 
-from certsep.exact.convert import is_sequence
 from certsep.io.array_table import read_npy_table, read_npz_table
 from certsep.io.columns import Column, Reading
 from certsep.io.dataset import Dataset
@@ -44,8 +43,8 @@ def load_data(
     >>> iris.X.shape, iris.X[0, 0], iris.y[0]
     ((150, 4), Fraction(51, 10), 'setosa')
     """
-    dropped = tuple(drop) if is_sequence(drop) else (drop,)  # type: ignore[arg-type]
-    return read_table(path, Reading(label, dropped, numbers, header), Watch())  # type: ignore[arg-type]
+    dropped = tuple(drop) if isinstance(drop, Iterable) and not isinstance(drop, str) else (drop,)
+    return read_table(path, Reading(label, dropped, numbers, header), Watch())
 
 
 def read_table(path: PathLike, reading: Reading, watch: Watch) -> Dataset:

@@ -46,9 +46,14 @@ def read_csv(path: PathLike, reading: Reading, watch: Watch) -> Dataset:
     watch.show(f"reading {len(rows) * len(features):,} numbers")
     points = _numbers(cells[:, features], reading.numbers, lambda i, j: place(i, features[j]))
     y = np.zeros(0) if label is None else _labels(cells[:, label], lambda i, _: place(i, label))
-    notices = (
+    notices: tuple[str, ...] = (
         "first line is a header" if has_header else "no header",
         f"{reading.numbers} numbers",
+        *(
+            f"column {j} has no name, so drop it if it is an index"
+            for j in features
+            if titles[j] == ""
+        ),
     )
     label_name = None if label is None else titles[label]
     return Dataset(points, y, tuple(titles[j] for j in features), label_name, tuple(lines), notices)

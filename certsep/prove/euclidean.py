@@ -35,13 +35,36 @@ class Face:
         """The length of the longest coordinate."""
         return linear.bit_length(self._points)
 
-    def candidate(self, values: Integers) -> Candidate:
+    def solve(self) -> Candidate:
+        """Return the weights and the direction that are best on this face alone."""
+        return self._candidate(self._nearest())
+
+    def pivot(self, precision: int | None = None) -> Iterator[Candidate]:
+        """Yield ever shorter gaps. In exact arithmetic the last is the shortest of all."""
+        values = self._nearest(precision)
+        while min(values) <= 0:
+            self._keep(values > 0)
+            values = self._nearest(precision)
+        seen: set[frozenset[int]] = set()
+        while frozenset(self.rows) not in seen:  # only rounding can bring a face back
+            seen.add(frozenset(self.rows))
+            arithmetic = f"at {precision:,} bits" if precision else "exactly"
+            self._watch.tick(f"pivoting {arithmetic}, step {len(seen)} on {len(self.rows):,} rows")
+            candidate = self._candidate(values)
+            yield candidate
+            entering = self._entering(primitive(candidate.direction))
+            if entering is None:
+                return
+            self._add(entering)
+            values = self._descend(np.append(values, linear.objects([0])), precision)
+
+    def _candidate(self, values: Integers) -> Candidate:
         """Return the weights and the gap that these values give."""
         gap = linear.apply(self._points.T, list(values))
         weights = values * self._membership.sum(axis=1)
         return Candidate(list(self.rows), list(weights), self._hulls.on_all_columns(gap))
 
-    def nearest(self, precision: int | None = None) -> Integers:
+    def _nearest(self, precision: int | None = None) -> Integers:
         """Solve the optimality equations: the values, of either sign, with the shortest gap."""
         n_groups = self._hulls.n_groups
         corner = np.zeros((n_groups, n_groups), dtype=object)
@@ -49,25 +72,6 @@ class Face:
         right = [0] * len(self.rows) + [1] * n_groups
         values, _ = linear.solve(system, right, self._watch, precision)
         return linear.objects(values[:-n_groups])
-
-    def pivot(self, precision: int | None = None) -> Iterator[Candidate]:
-        """Yield ever shorter gaps. In exact arithmetic the last is the shortest of all."""
-        values = self.nearest(precision)
-        while min(values) <= 0:
-            self._keep(values > 0)
-            values = self.nearest(precision)
-        seen: set[frozenset[int]] = set()
-        while frozenset(self.rows) not in seen:  # only rounding can bring a face back
-            seen.add(frozenset(self.rows))
-            arithmetic = f"at {precision:,} bits" if precision else "exactly"
-            self._watch.tick(f"pivoting {arithmetic}, step {len(seen)} on {len(self.rows):,} rows")
-            candidate = self.candidate(values)
-            yield candidate
-            entering = self._entering(primitive(candidate.direction))
-            if entering is None:
-                return
-            self._add(entering)
-            values = self._descend(np.append(values, linear.objects([0])), precision)
 
     def _entering(self, direction: list[int]) -> int | None:
         """Return the row furthest below its group's level, if any is below."""
@@ -86,10 +90,10 @@ class Face:
 
     def _descend(self, values: Integers, precision: int | None) -> Integers:
         """Move towards the face's nearest point, dropping each row whose value reaches zero."""
-        while min(target := self.nearest(precision)) <= 0:
-            blocking: list[int] = np.flatnonzero(target <= 0).tolist()
-            first = min(blocking, key=lambda k: fraction(values[k], values[k] - target[k] or 1))
-            values = values * -target[first] + target * values[first]
+        while min(target := self._nearest(precision)) <= 0:
+            pairs = zip(values, target, strict=True)
+            step = min(fraction(now, now - then or 1) for now, then in pairs if then <= 0)
+            values = values * (step.denominator - step.numerator) + target * step.numerator
             kept = values > 0
             self._keep(kept)
             values = linear.objects(primitive(list(values[kept])))

@@ -60,7 +60,9 @@ class Hulls:
         found = []
         for group in range(self.n_groups):
             members = np.flatnonzero(self.groups == group)
-            rows = members[scores[members] <= scores[members].min() + 2 * error]
+            is_remote = self.image.remoteness[members] > 0
+            ceiling = scores[members].min(where=~is_remote, initial=np.inf) + 2 * error
+            rows = members[is_remote | (scores[members] <= ceiling)]
             exact = self.points.dot(rows, direction, watch)
             signed = (x if s > 0 else -x for x, s in zip(exact, self.signs[rows], strict=True))
             found.append(min(zip(signed, rows.tolist(), strict=True)))

@@ -11,18 +11,19 @@ from fractions import Fraction
 
 from certsep.exact import linear
 from certsep.exact.matrix import Rows
-from certsep.prove import polyhedral, support
+from certsep.prove import support
 from certsep.prove.euclidean import Face
 from certsep.prove.evidence import Candidate, Evidence
 from certsep.prove.hulls import Hulls
 from certsep.prove.options import Options
+from certsep.prove.polyhedral import Pool
 from certsep.solve import engines
 from certsep.solve.reduction import Reduction
 from certsep.solve.working_set import EngineError, Search
 from certsep.watch import Watch
 
 _TIGHT = 1 + Fraction(1, 10**9)  # on the squares, so the margins are twice as close
-_AFFORDABLE = 6 * 10**12  # the rule of margin="auto", stated in docs/python.md
+_AFFORDABLE = 3 * 10**12  # the rule of margin="auto", stated in docs/python.md
 
 
 class Ladder:
@@ -65,19 +66,8 @@ class Ladder:
             yield Candidate(twins, [1, 1])
         yield support.rounded(self._hulls, self._proposal)
         yield from self._seek_verdict()
-        norm = self._options.norm
-        for name in engines.for_margin(self._options.solver, norm, self._dimension):
-            if self._propose(name, norm, verdict_only=False):
-                yield support.rounded(self._hulls, self._proposal)
-                if norm != 2:
-                    break
-                if self._wants_exact(self._proposal.rows):
-                    yield self._solve_on(self._face(self._proposal.rows))
-        if norm == 2:
-            yield from self._repair(self._face(self._proposal.rows))
-        else:
-            self.rungs.append("exact simplex")
-            yield from polyhedral.pivot(self._hulls, norm, self._proposal, self._watch)
+        yield from self._seek_margin()
+        yield from self._repair()
 
     def _seek_verdict(self) -> Iterator[Candidate]:
         for name, norm in engines.for_verdict(self._options.solver, self._dimension):
@@ -86,6 +76,30 @@ class Ladder:
                 if not self.evidence.has_verdict:
                     self.rungs.append("exact common point")
                     yield support.common_point(self._hulls, self._proposal, self._watch)
+
+    def _seek_margin(self) -> Iterator[Candidate]:
+        norm = self._options.norm
+        for name in engines.for_margin(self._options.solver, norm, self._dimension):
+            if self._propose(name, norm, verdict_only=False):
+                yield support.rounded(self._hulls, self._proposal)
+                rows = self._proposal.rows
+                if self._wants_exact(rows):
+                    self.rungs.append("exact solve on the support")
+                    self._watch.tick(f"solving exactly on {len(rows):,} rows")
+                    yield (self._face(rows) if norm == 2 else self._pool()).solve()
+
+    def _repair(self) -> Iterator[Candidate]:
+        if self._options.norm != 2:
+            self.rungs.append("exact simplex")
+            yield from self._pool().pivot()
+            return
+        self.rungs.append("high-precision pivoting")
+        face = self._face(self._proposal.rows)
+        # The Gram matrix doubles the length of the numbers, and cancellation can double it again.
+        with contextlib.suppress(ZeroDivisionError):
+            yield from face.pivot(precision=128 + 4 * face.bits)
+        self.rungs.append("exact pivoting")
+        yield from self._face(face.rows).pivot()
 
     def _propose(self, engine: str, norm: float, *, verdict_only: bool) -> bool:
         """Replace the proposal by an engine's, and say whether it gave one."""
@@ -101,15 +115,5 @@ class Ladder:
     def _face(self, rows: Rows) -> Face:
         return Face(self._hulls, support.independent_rows(self._hulls, rows), self._watch)
 
-    def _solve_on(self, face: Face) -> Candidate:
-        self.rungs.append("exact solve on the support")
-        self._watch.tick(f"solving exactly on {len(face.rows):,} rows")
-        return face.candidate(face.nearest())
-
-    def _repair(self, face: Face) -> Iterator[Candidate]:
-        self.rungs.append("high-precision pivoting")
-        # The Gram matrix doubles the length of the numbers, and cancellation can double it again.
-        with contextlib.suppress(ZeroDivisionError):
-            yield from face.pivot(precision=128 + 4 * face.bits)
-        self.rungs.append("exact pivoting")
-        yield from self._face(face.rows).pivot()
+    def _pool(self) -> Pool:
+        return Pool(self._hulls, self._options.norm, self._proposal, self._watch)

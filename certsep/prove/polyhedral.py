@@ -7,47 +7,59 @@ from collections.abc import Iterator
 import numpy as np
 
 from certsep.exact import linear, simplex
-from certsep.exact.linear import Integers
-from certsep.exact.simplex import Programme, Slack
+from certsep.exact.simplex import Programme, Slack, Variable, Vertex
 from certsep.prove.evidence import Candidate
 from certsep.prove.hulls import Hulls
 from certsep.solve.model import Proposal
 from certsep.watch import Watch
 
 
-def pivot(hulls: Hulls, norm: float, start: Proposal, watch: Watch) -> Iterator[Candidate]:
-    """Yield the optimum on ever more rows. The last is the optimum on all of them."""
-    pool: list[int] = start.rows.tolist()
-    first = int(norm != 1)  # for infinity, column 0 is the bound on the coordinates
-    programme, denominators = _programme(hulls, norm, pool)
-    basis = simplex.complete_basis(programme, range(first + len(pool)), start.slacks or ())
-    while True:
-        optimum = simplex.minimise(programme, basis, watch)
-        weights = [optimum.values.get(first + k, 0) * q for k, q in enumerate(denominators)]
-        prices = linear.objects(optimum.prices[hulls.n_groups :])
-        normal = -prices if norm == 1 else np.subtract(*np.split(prices, 2)[::-1])
-        direction = hulls.on_all_columns(list(normal))
-        yield Candidate(list(pool), weights, direction)
-        lowest = zip(hulls.lowest(direction, watch), optimum.prices, strict=False)
-        below = [row for (score, row), level in lowest if score < level]
-        if not below:
-            return
-        pool += below
-        programme, denominators = _programme(hulls, norm, pool)
-        basis = list(optimum.values)
+class Pool:
+    """The model on some of the rows, and a basis of it, at first the one that was proposed."""
 
+    def __init__(self, hulls: Hulls, norm: float, start: Proposal, watch: Watch) -> None:
+        self._hulls, self._norm, self._watch = hulls, norm, watch
+        self._first = int(norm != 1)  # for infinity, column 0 is the bound on the coordinates
+        self._use(start.rows.tolist())
+        columns = range(self._first + len(self._rows))
+        self._basis = simplex.complete_basis(self._programme, columns, start.slacks or ())
 
-def _programme(hulls: Hulls, norm: float, pool: list[int]) -> tuple[Programme, Integers]:
-    """Write the model on these rows. A column's value times its denominator is its weight."""
-    membership, points = hulls.table(pool)
-    matrix = np.hstack([membership, points] if norm == 1 else [membership, points, -points]).T
-    right = [int(row < hulls.n_groups) for row in range(len(matrix))]
-    coordinates = range(hulls.n_groups, len(matrix))
-    costs = [0] * len(pool)
-    if norm == 1:
-        slack_costs = {Slack(row, side): 1 for row in coordinates for side in (1, -1)}
-    else:
-        slack_costs = {Slack(row, -1): 0 for row in coordinates}
-        matrix = np.hstack([linear.objects(right)[:, None] - 1, matrix])
-        costs = [1, *costs]
-    return Programme(matrix, right, costs, slack_costs), membership.sum(axis=1)
+    def solve(self) -> Candidate:
+        """Return the weights and the direction of the basis as it stands."""
+        return self._candidate(simplex.evaluate(self._programme, self._basis, self._watch))
+
+    def pivot(self) -> Iterator[Candidate]:
+        """Yield the optimum on ever more rows. The last is the optimum on all of them."""
+        while True:
+            optimum = simplex.minimise(self._programme, self._basis, self._watch)
+            self._basis = list(optimum.values)
+            yield (candidate := self._candidate(optimum))
+            lowest = self._hulls.lowest(candidate.direction, self._watch)
+            levels = zip(lowest, optimum.prices, strict=False)
+            below = [row for (score, row), level in levels if score < level]
+            if not below:
+                return
+            self._use(self._rows + below)
+
+    def _use(self, rows: list[int]) -> None:
+        membership, points = self._hulls.table(rows)
+        self._rows, self._denominators = rows, membership.sum(axis=1)
+        matrix = np.hstack([membership, points] + [-points] * self._first).T
+        right = [int(row < self._hulls.n_groups) for row in range(len(matrix))]
+        coordinates = range(self._hulls.n_groups, len(matrix))
+        costs: dict[Variable, int] = {self._first + k: 0 for k in range(len(rows))}
+        if self._norm == 1:
+            costs |= {Slack(row, side): 1 for row in coordinates for side in (1, -1)}
+        else:
+            costs |= {Slack(row, -1): 0 for row in coordinates}
+            costs[0] = 1
+            matrix = np.hstack([linear.objects(right)[:, None] - 1, matrix])
+        self._programme = Programme(matrix, right, costs)
+
+    def _candidate(self, vertex: Vertex) -> Candidate:
+        columns = enumerate(self._denominators, start=self._first)
+        weights = [vertex.values.get(column, 0) * denominator for column, denominator in columns]
+        prices = linear.objects(vertex.prices[self._hulls.n_groups :])
+        half = len(prices) // 2
+        normal = -prices if self._norm == 1 else prices[half:] - prices[:half]
+        return Candidate(self._rows, weights, self._hulls.on_all_columns(list(normal)))

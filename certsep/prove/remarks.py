@@ -32,13 +32,12 @@ def remarks(hulls: Hulls, evidence: Evidence, norm: float) -> dict[str, Any]:
 def _radius(hulls: Hulls, norm: float) -> Fraction:
     """Estimate the greatest distance from the mean, or from the origin without an intercept."""
     image = hulls.image
-    centre, scales = image.values.mean(axis=0) * hulls.fit_intercept, image.scales()
-    with np.errstate(under="ignore"):
-        radius = max(
-            np.linalg.norm((image.values[block] - centre) * scales, norm, axis=1).max()
-            for block in hulls.points.blocks()
-        )
-    return Fraction(radius) * Fraction(2) ** int(image.exponents.max()) / hulls.points.denominator
+    widest, farthest = int(image.exponents.max()), int(image.remoteness.max())
+    across, down = 2.0 ** (image.exponents - widest), 2.0 ** (image.remoteness - farthest)
+    centre = down @ image.values / len(down) * hulls.fit_intercept
+    parts = (image.values[b] * down[b, None] - centre for b in hulls.points.blocks())
+    radius = max(np.linalg.norm(part * across, norm, axis=1).max() for part in parts)
+    return Fraction(radius) * Fraction(2) ** (widest + farthest) / hulls.points.denominator
 
 
 def _common_point(hulls: Hulls, weights: Weights) -> list[str]:

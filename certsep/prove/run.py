@@ -7,6 +7,8 @@ import json
 from collections.abc import Mapping
 from typing import Any
 
+import numpy as np
+
 from certsep.certificate import Certificate, Claim, Partial
 from certsep.digest import problem_digest
 from certsep.errors import InvalidCertificateError, UndecidedError
@@ -20,6 +22,7 @@ from certsep.prove.verify import verify_witness
 from certsep.watch import OutOfTimeError, Watch
 
 
+@np.errstate(under="ignore")
 def prove(
     pair: Pair, network: Network, options: Options, watch: Watch, notes: Mapping[str, Any]
 ) -> Certificate:

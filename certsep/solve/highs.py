@@ -16,7 +16,6 @@ from certsep.solve.model import Model, Proposal, solve_euclidean
 _BASIC = highspy.HighsBasisStatus.kBasic
 _AT_ZERO = highspy.HighsBasisStatus.kLower
 _AT_TOP = highspy.HighsBasisStatus.kUpper
-_LEAST_SCALE = 2.0**-30  # wider ranges of cost make HiGHS give up
 _NOISE = 1e-14
 
 
@@ -56,8 +55,7 @@ def _solve_quadratic(model: Model, points: Floats) -> tuple[Floats, Floats]:
 
 def _solve_linear(model: Model) -> Proposal:
     """Minimise the cost of the slacks (norm 1), or one bound on every coordinate (infinity)."""
-    d, n_groups = len(model.scales), len(model.membership)
-    scales = np.maximum(model.scales, _LEAST_SCALE)
+    scales, d, n_groups = model.scales, len(model.scales), len(model.membership)
     coordinates = n_groups + np.arange(d)
     if model.norm == 1:
         right = np.r_[np.ones(n_groups), np.zeros(d)]
@@ -109,6 +107,7 @@ def _with_rows(
     common: dict[str, Any] = {
         "output_flag": False,
         "presolve": "off",  # it finds nothing in dense rows
+        "simplex_scale_strategy": 0,  # the image is scaled already
         "small_matrix_value": 1e-12,
         "primal_feasibility_tolerance": 1e-9,
         "dual_feasibility_tolerance": 1e-9,

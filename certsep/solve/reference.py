@@ -11,14 +11,12 @@ from certsep.exact.image import Floats
 from certsep.exact.simplex import Slack
 from certsep.solve.model import Model, Proposal
 
-_LEAST_SCALE = 2.0**-30
 _ACCURACY = {"tol_gap_abs": 1e-12, "tol_gap_rel": 1e-12, "tol_feas": 1e-12}
 
 
 def solve(model: Model) -> Proposal:
     """Minimise the distance between the hulls."""
-    scales = np.maximum(model.scales, _LEAST_SCALE)
-    scales /= np.sqrt(scales.min())
+    scales = model.scales / np.sqrt(model.scales.min())
     weights = cp.Variable(len(model.points), nonneg=True)
     gap = cp.Variable(len(scales))
     link = model.points.T @ weights == gap

@@ -16,6 +16,7 @@ from certsep.watch import OutOfTimeError, Watch
 _LEAST_BATCH = 40
 _MOST_BATCH = 500
 _MOST_ROUNDS = 200
+_WINDOW = 30  # in bits; wider ranges of cost make HiGHS give up
 
 
 class EngineError(Exception):
@@ -35,9 +36,32 @@ class Search:
     verdict_only: bool
 
     def run(self, reduction: Reduction, start: Proposal, watch: Watch) -> Proposal:
-        """Improve on a proposal."""
-        image = reduction.image
-        scales = np.ones(len(image.columns)) if self.verdict_only else image.scales()
+        """Improve on a proposal.
+
+        Floats can weigh only a window of column sizes against each other. Columns far above the
+        sizes that decide the margin cost nothing to use and those far below are useless, so it
+        does no harm to clip them, once bisection has found where the window belongs.
+        """
+        exponents = reduction.image.exponents * (not self.verdict_only)
+        floor = high = int(exponents.max()) - _WINDOW
+        low = min(int(exponents.min()), high)
+        while low <= high:
+            scales = np.asarray(2.0 ** np.clip(exponents - floor - _WINDOW, -_WINDOW, 0))
+            start = self._rounds(reduction, scales, start, watch)
+            shares = start.normal * (start.weights @ reduction.points(start.rows))
+            height = exponents[shares.argmax()] - floor
+            if height < _WINDOW / 3:
+                high = floor - 1
+            elif height > 2 * _WINDOW / 3:
+                low = floor + 1
+            else:
+                break
+            floor = (low + high) // 2
+        return start
+
+    def _rounds(
+        self, reduction: Reduction, scales: Floats, start: Proposal, watch: Watch
+    ) -> Proposal:
         batch = min(max(len(scales), _LEAST_BATCH), _MOST_BATCH)
         unlimited = [np.inf] * len(reduction.distinct)
         worst = _worst(reduction, reduction.scores(start.normal), unlimited, batch)
