@@ -131,7 +131,7 @@ def body(data: bytes, kind: str, names: str) -> list[Any]:
 
 def read_matrix(value: Any) -> Matrix:
     width, entries = fields(value, "width rows")
-    expect(type(width) is int and 0 < width < 2**32, "a positive width")
+    expect(type(width) is int and 0 < width < 2**32, "a width from 1 to 2**32 - 1")
     rows = []
     for entry in list_of(dict, entries, "rows"):
         columns, values = fields(entry, "columns values")
@@ -181,6 +181,7 @@ def read_certificate(data: bytes) -> Certificate:
     if margin:
         norm, lower, upper = margin
         expect(norm in ("1", "2", "inf"), "the norm 1, 2 or inf")
+        expect(min(ratio(lower)[0], ratio(upper)[0]) >= 0, "squared bounds that are not negative")
         coef = [integer(text) for text in list_of(str, plane[0], "coefficients")]
         separation = Separation(norm, ratio(lower), ratio(upper), coef, integer(plane[1]))
     return Certificate(

@@ -93,7 +93,7 @@ class Network:
         built = []
         for number, (pair, name) in enumerate(zip(pairs, names, strict=True), start=1):
             parts = list(pair) if is_sequence(pair) else []
-            if len(parts) != 2 or not is_sequence(parts[1]):
+            if len(parts) != 2 or not _is_vector(parts[1]):
                 raise InputError(f"layer {number} must be a pair (W, b) of a matrix and a vector")
             weight = as_matrix(parts[0], f"W of layer {number}")
             bias = as_matrix([[value] for value in parts[1]], f"b of layer {number}")
@@ -123,6 +123,11 @@ class Network:
 
     def __repr__(self) -> str:
         return f"Network({', '.join(map(repr, self.layers))})"
+
+
+def _is_vector(value: object) -> bool:
+    # Iterating over a data frame would give its column names.
+    return is_sequence(value) and len(getattr(value, "shape", [0])) == 1
 
 
 def assemble(layers: Iterable[tuple[Matrix, Matrix, Any]]) -> Network:

@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from certsep.errors import InputError
-from certsep.exact.convert import as_matrix, is_sequence
+from certsep.exact.convert import as_array, as_matrix, is_sequence
 from certsep.exact.matrix import Indices, Matrix
 from certsep.exact.numbers import quoted
 
@@ -89,7 +89,7 @@ class Problem:
 
 def label_name(label: Label) -> str:
     """Name a label in a file. Equal whole numbers share a name: 1, 1.0 and True are all "1"."""
-    is_number = isinstance(label, numbers.Real | Decimal)
+    is_number = isinstance(label, numbers.Real | Decimal) and not isinstance(label, np.timedelta64)
     is_whole = is_number and -(2**256) < label < 2**256 and label == int(label)
     return str(int(label) if is_whole else label)
 
@@ -105,6 +105,8 @@ def _encode(y: Any) -> tuple[tuple[Label, ...], Indices]:
     for code, label in enumerate(found):
         if _is_missing(label):
             raise InputError(f"y, row {np.argmax(codes == code)}: the label is missing ({label})")
+        if isinstance(label, int) and label.bit_length() > 2000:  # str() may refuse it
+            raise InputError(f"y, row {np.argmax(codes == code)}: the label is too long")
     if len(set(map(label_name, found))) < len(found):
         shown = ", ".join(map(quoted, found[:10]))
         raise InputError(f"y holds different labels that print alike: {shown}")
@@ -121,7 +123,7 @@ def _as_column(y: Any) -> NDArray[Any]:
     if np.ma.is_masked(y):
         raise InputError(f"y, row {np.argmax(y.mask)}: the label is masked")
     # Lists stay objects, or NumPy would turn 1 into "1" beside a string.
-    labels = np.asarray(y) if hasattr(y, "__array__") else np.fromiter(y, dtype=object)
+    labels = as_array(y) if hasattr(y, "__array__") else np.fromiter(y, dtype=object)
     if labels.ndim == 2 and labels.shape[1] == 1:
         return labels[:, 0]
     if labels.ndim != 1:

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import shlex
+
 import click
 
 from certsep.certificate import Certificate, Claim
@@ -27,17 +29,33 @@ def check(cert: str, source: Source, as_json: bool) -> int:
     """
     try:
         certificate = Certificate.load(cert)
-        inputs = source.repeating(certificate.notes.get("reading")).load()
+        inputs = _load(source, certificate)
         claim = _verify(certificate, inputs)
     except InvalidCertificateError as error:
         fault = {"condition": error.condition, "row": error.row, "message": str(error)}
         console.answer(f"Rejected. {error}", {"valid": False, "results": [], **fault}, as_json)
         return Exit.REJECTED
-    record = {"valid": True, "results": [records.claim_record(claim)]}
-    console.answer(
-        f"Confirmed: {text.describe_claim(claim, len(inputs.network))}.", record, as_json
+    # The notes chose these flags, and they say which problem was confirmed, so they are shown.
+    flags = inputs.source.flags()
+    lines = [f"Confirmed: {text.describe_claim(claim, len(inputs.network))}."]
+    lines += [f"This is for the data as read with: {text.printable(shlex.join(flags))}"] * bool(
+        flags
     )
+    record = {"valid": True, "reading": flags, "results": [records.claim_record(claim)]}
+    console.answer("\n".join(lines), record, as_json)
     return Exit.PROVED
+
+
+def _load(source: Source, certificate: Certificate) -> Inputs:
+    repeated = source.repeating(certificate.notes.get("reading"))
+    try:
+        return repeated.load()
+    except InputError as error:
+        if repeated.flags() == source.flags():
+            raise
+        raise InputError(
+            f"{error} (the certificate asks for {shlex.join(repeated.flags())})"
+        ) from None
 
 
 def _verify(certificate: Certificate, inputs: Inputs) -> Claim:

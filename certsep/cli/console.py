@@ -5,6 +5,7 @@ from __future__ import annotations
 import contextlib
 import enum
 import json
+import shutil
 import signal
 import sys
 import threading
@@ -54,7 +55,12 @@ def progress() -> Iterator[Callable[[str], None] | None]:
     from tqdm import tqdm
 
     done = threading.Event()
-    with tqdm(bar_format="[{elapsed}] {desc}", delay=1, leave=False, miniters=0) as line:
+    # tqdm would show nothing on a terminal that reports no size.
+    width, height = shutil.get_terminal_size()
+    layout = "[{elapsed}] {desc}"
+    with tqdm(
+        bar_format=layout, ncols=width - 1, nrows=height, delay=1, leave=False, miniters=0
+    ) as line:
 
         def keep_time() -> None:
             while not done.wait(0.2):

@@ -84,6 +84,17 @@ class Source:
         flags = {name: getattr(self, name) for name in _RECORDED}
         return flags | {"drop": list(self.drop), "files": len(self.paths)}
 
+    def flags(self) -> list[str]:
+        """Return the recordable flags that are set, as they would be typed."""
+        drops = (("drop", column) for column in self.drop)
+        named = [("label", self.label), *drops, ("numbers", self.numbers), ("layer", self.layer)]
+        words = [
+            word for name, value in named if value is not None for word in (f"--{name}", str(value))
+        ]
+        return words + (
+            [] if self.header is None else ["--header" if self.header else "--no-header"]
+        )
+
     def repeating(self, recorded: object) -> Source:
         """Fill in the flags that were not given from a certificate's notes, where those fit."""
         if not isinstance(recorded, dict):

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable, Iterable, Mapping, Sequence, Set
 from typing import Any
 
@@ -15,11 +16,17 @@ from certsep.limits import require_cells
 
 Place = Callable[[int, int], str]
 
+_PLAIN_DTYPE = re.compile("(u?int|float)(8|16|32|64)|bool(ean)?", re.IGNORECASE)
+
 
 def as_matrix(data: Any, name: str, columns: Sequence[object] | None = None) -> Matrix:
     """Take a table of real numbers at its stored values. A numeric array is not copied."""
+    if hasattr(data, "collect_schema") and not hasattr(data, "shape"):
+        raise InputError(f"{name} is a lazy frame; call its collect() first")
     if hasattr(data, "columns"):
         return _from_frame(data, name)
+    if hasattr(data, "to_frame"):
+        return _from_frame(data.to_frame(), name)
     if hasattr(data, "toarray"):
         require_cells(data.shape, name)
         data = data.toarray()
@@ -47,6 +54,13 @@ def from_cells(cells: NDArray[Any], read: Callable[[Any], Ratio], place: Place) 
         raise
 
 
+def as_array(data: Any) -> NDArray[Any]:
+    """Return an array, or a frame's column as one. NumPy rounds unusual columns, so they are listed."""
+    if hasattr(data, "to_list") and not _PLAIN_DTYPE.fullmatch(str(getattr(data, "dtype", ""))):
+        return np.fromiter(data.to_list(), dtype=object)
+    return np.asarray(data)
+
+
 def is_sequence(value: object) -> bool:
     """Whether a value lists items in an order, as text, a mapping and a set do not."""
     unordered = isinstance(value, str | bytes | Mapping | Set)
@@ -70,7 +84,7 @@ def _from_frame(frame: Any, name: str) -> Matrix:
     parts = []
     for position, title in enumerate(frame.columns):
         column = frame.iloc[:, position] if hasattr(frame, "iloc") else frame[title]
-        parts.append(as_matrix(np.asarray(column).reshape(len(column), -1), name, [title]))
+        parts.append(as_matrix(as_array(column)[:, None], name, [title]))
     return Matrix.stack(parts, axis=1)
 
 

@@ -57,7 +57,10 @@ def sum_of_squares(integers: Iterable[int]) -> int:
 
 def quoted(value: object) -> str:
     """Show a value in a message, on one short line."""
-    text = " ".join(repr(value).split())
+    try:
+        text = " ".join(repr(value).split())
+    except ValueError:  # it holds an int past CPython's limit on digits
+        text = f"a long {type(value).__name__}"
     return text if len(text) <= 40 else text[:37] + "..."
 
 

@@ -81,7 +81,8 @@ def complete_basis(
     programme: Programme, columns: Sequence[int], slacks: Iterable[Slack]
 ) -> list[Variable]:
     """Make a basis of as much of a guess as is independent, and fill it with placeholders."""
-    by_row = {s.row: s for s in slacks if s in programme.costs or s.side == 0}
+    known = {*programme.costs, *(Slack(row, 0) for row in range(len(programme.right)))}
+    by_row = {slack.row: slack for slack in slacks if slack in known}
     free = [row for row in range(len(programme.right)) if row not in by_row]
     rows, kept = linear.nonsingular_block(programme.matrix[free][:, list(columns)])
     unused = sorted(set(free).difference(free[row] for row in rows))

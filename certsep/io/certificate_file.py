@@ -4,14 +4,16 @@ from __future__ import annotations
 
 import contextlib
 import json
+import math
 import re
 from collections.abc import Callable
 from decimal import Decimal
 from fractions import Fraction
 from typing import Any, NoReturn
 
+from certsep import limits
 from certsep.certificate import NORMS, Certificate, Claim, Margin, Plane, Weights, norm_name
-from certsep.errors import InvalidCertificateError
+from certsep.errors import InputError, InvalidCertificateError
 from certsep.exact.numbers import fraction_from_hex, integer_from_hex, quoted, to_hex
 from certsep.io.files import PathLike, read_bytes, writing
 from certsep.problem import Label, label_name
@@ -57,18 +59,28 @@ def write_certificate(certificate: Certificate, path: PathLike) -> None:
         "problem_sha256": certificate._digest,
         "notes": certificate.notes | {"class_types": types},
     }
+    data = json.dumps(document, indent=1).encode() + b"\n"
+    longest = max(map(len, re.findall(b"-?[0-9a-f]+", data)))
+    if longest > limits.MAX_HEX_DIGITS or len(data) > limits.MAX_FILE_BYTES:
+        raise InputError(
+            f"cannot write {path}: the certificate is past the format's limits on size; "
+            'margin="bounds" gives a shorter one'
+        )
     with writing(path) as file:
-        file.write(json.dumps(document, indent=1).encode() + b"\n")
+        file.write(data)
 
 
 def read_certificate(path: PathLike) -> Certificate:
     """Read a certificate, holding it to the format's first condition."""
     data = read_bytes(path)
     try:
-        text = data.decode("utf-8-sig")
-        return _certificate(
-            json.loads(text, object_pairs_hook=_object, parse_constant=_no_constant)
+        document = json.loads(
+            data.decode("utf-8-sig"),
+            object_pairs_hook=_object,
+            parse_float=lambda text: float(text) if math.isfinite(float(text)) else None,
+            parse_constant=_no_constant,
         )
+        return _certificate(document)
     except (ValueError, RecursionError) as error:
         raise InvalidCertificateError("form", f"{path} is malformed: {error}") from None
 
@@ -128,6 +140,8 @@ def _certificate(value: object) -> Certificate:
     margin = plane = None
     if claim.take("kind", str, "separable", "inseparable") == "separable":
         bounds = [fraction_from_hex(claim.take(f"{e}_squared", str)) for e in ("lower", "upper")]
+        if min(bounds) < 0:
+            raise ValueError("a squared bound is negative")
         margin = Margin(bounds[0], bounds[1], NORMS[claim.take("norm", str, *NORMS)])
         coef = tuple(map(integer_from_hex, witness.take_list("coef", str)))
         plane = Plane(coef, integer_from_hex(witness.take("intercept", str)))

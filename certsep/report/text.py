@@ -8,7 +8,6 @@ from fractions import Fraction
 from certsep.certificate import Certificate, Claim, Margin, norm_name
 from certsep.exact.numbers import NumberError, parse_decimal
 from certsep.exact.roots import decimal_root
-from certsep.problem import Label
 
 _MOST_LISTED = 12
 
@@ -24,9 +23,9 @@ def listing(items: Sequence[object]) -> str:
     return f"{shown} and {more:,} more" if more > 0 else shown
 
 
-def show_label(label: Label) -> str:
-    """Write a label so that it cannot break a line or steer a terminal."""
-    text = str(label)
+def printable(value: object) -> str:
+    """Write a value so that it cannot break a line or steer a terminal."""
+    text = str(value)
     return text if text.isprintable() and text else ascii(text)
 
 
@@ -50,7 +49,7 @@ def describe_claim(claim: Claim, layers: int = 0) -> str:
 
 
 def _verdict(claim: Claim, layers: object) -> str:
-    text = " and ".join(map(show_label, claim.classes))
+    text = " and ".join(map(printable, claim.classes))
     text += " are linearly separable" if claim.separable else " are not linearly separable"
     text += "" if claim.fit_intercept else " by a plane through the origin"
     return text + (f" after {count(layers, 'layer')}" if type(layers) is int and layers else "")
@@ -77,7 +76,7 @@ def describe_certificate(
         lines.append(f"{role} {count(len(rows), 'point')}: {name_rows(rows)}")
     else:
         point = notes.get("common_point")
-        where = f", near ({show_label(listing(point))})" if isinstance(point, list) else ""
+        where = f", near ({printable(listing(point))})" if isinstance(point, list) else ""
         lines.append(
             f"A weighted average of one class equals a weighted average of the other{where}."
             if claim.fit_intercept

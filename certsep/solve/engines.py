@@ -9,7 +9,7 @@ from certsep.solve.model import Engine
 SOLVERS = ("auto", "highs", "cvxpy")
 _MODULES = {"highs": "highs", "cvxpy": "reference", "dense": "dense"}
 
-# Measured by benchmarks/engines.py.
+# See "Which engine" in docs/performance.md.
 _DENSE_FROM = 12
 
 

@@ -1,0 +1,120 @@
+"""Measure the figures in docs/performance.md: python benchmarks/run.py [SECTION ...]."""
+
+from __future__ import annotations
+
+import os
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+
+import certsep
+from certsep import checker
+from certsep.digest import matrix_digest
+from certsep.exact.matrix import Matrix
+from certsep.solve import engines
+
+ROOT = Path(__file__).parents[1]
+sys.path.insert(0, str(ROOT / "tests"))
+from hard_cases import cases  # noqa: E402
+from helpers import gaussian  # noqa: E402
+
+PUBLIC = [
+    "tables/sonar.csv",
+    "tables/wdbc.data --label 1 --drop 0",
+    "tables/banknote_authentication.csv",
+    "mnist.npz --label y_train --classes 2 7",
+    "mnist.npz --label y_train --classes 3 8",
+]
+
+
+def seconds(job: Callable[[], object], repeats: int = 3) -> float:
+    """Return the median time of a few runs."""
+    times = []
+    for _ in range(repeats):
+        start = time.perf_counter()
+        job()
+        times.append(time.perf_counter() - start)
+    return float(np.median(times))
+
+
+def hard() -> None:
+    """Time every hard case once, on seeds 0 to 19, and count the right answers."""
+    for solver in engines.SOLVERS:
+        times, right = [], 0
+        for case in (case for seed in range(20) for case in cases(seed)):
+            start = time.perf_counter()
+            margin = certsep.certify(case.X, case.y, solver=solver).margin
+            times.append(time.perf_counter() - start)
+            exact = margin and margin.is_exact and case.margin_squared in (None, margin.lower_squared)
+            right += bool(exact) if case.separable else margin is None
+        print(f"{solver}: {right} of {len(times)}, median {np.median(times):.3f} s, most {max(times):.2f} s")
+
+
+def public() -> None:
+    """Time whole commands on the files in the folder CERTSEP_PUBLIC_DATA."""
+    if "CERTSEP_PUBLIC_DATA" not in os.environ:
+        print("skipped: CERTSEP_PUBLIC_DATA is not set")
+        return
+    peaks: list[int] = []
+
+    def run(*arguments: str) -> None:
+        quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
+        folder = os.environ["CERTSEP_PUBLIC_DATA"]
+        with subprocess.Popen([sys.executable, *arguments], cwd=folder, **quiet) as child:
+            _, status, usage = os.wait4(child.pid, 0)
+        if status:
+            raise SystemExit(f"failed: {' '.join(arguments)}")
+        peaks.append(usage.ru_maxrss // 1024)
+
+    with tempfile.TemporaryDirectory() as scratch:
+        cert, problem = f"{scratch}/cert", f"{scratch}/problem"
+        for command in PUBLIC:
+            proving = seconds(partial(run, "-m", "certsep", "certify", *command.split(), "-o", cert))
+            peak = peaks[-1]
+            run("-m", "certsep", "export", *command.split(), "-o", problem)
+            checking = seconds(partial(run, "-I", "-S", checker.__file__, cert, problem))
+            print(f"{command}: certify {proving:.2f} s, {peak} MB; checker {checking:.2f} s")
+
+
+def crossover() -> None:
+    """Compare HiGHS with the dense engine, by forcing the choice that "auto" makes."""
+    chosen = engines._DENSE_FROM
+    for d in (2, 4, 8, 12, 16, 32, 64, 128):
+        problems = [gaussian(2000, d, seed=seed) for seed in range(10)]
+        times = []
+        for engines._DENSE_FROM in (np.inf, 0):
+            jobs = (partial(certsep.certify, *problem, margin="bounds") for problem in problems)
+            times.append(1000 * np.mean([seconds(job) for job in jobs]))
+        print(f"2,000 x {d}: HiGHS {times[0]:.0f} ms, dense {times[1]:.0f} ms")
+    engines._DENSE_FROM = chosen
+
+
+def large() -> None:
+    """Time Gaussian problems with a gap of 0.02."""
+    for n, d, dtype in [(100_000, 50, "f8"), (1_000_000, 100, "f4"), (5000, 384, "f4"), (200, 10_000, "f4")]:
+        X, y = gaussian(n, d, gap=0.02)
+        job = partial(certsep.certify, X.astype(dtype), y)
+        times = (f"{m} {seconds(partial(job, margin=m)):.2f} s" for m in ("bounds", "exact"))
+        print(f"{n:,} x {d:,} {np.dtype(dtype)}:", ", ".join(times))
+
+
+def digest() -> None:
+    """Time the digest alone."""
+    rng = np.random.default_rng(0)
+    floats = Matrix(rng.random((1_000_000, 100), dtype=np.float32))
+    decimals = Matrix(rng.integers(-(10**7), 10**7, (100_000, 50)), 10**6)
+    print(f"1,000,000 x 100 float32: {seconds(partial(matrix_digest, floats)):.2f} s")
+    print(f"100,000 x 50 decimals: {seconds(partial(matrix_digest, decimals)):.2f} s")
+
+
+if __name__ == "__main__":
+    sections = {section.__name__: section for section in (public, hard, crossover, large, digest)}
+    for name in sys.argv[1:] or sections:
+        print(f"# {name}")
+        sections[name]()

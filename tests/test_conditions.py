@@ -1,0 +1,273 @@
+"""A false or malformed certificate is rejected, by both verifiers and for the same condition."""
+
+import ast
+import json
+import re
+import sys
+from fractions import Fraction
+from pathlib import Path
+
+import pytest
+from helpers import (
+    ROOT,
+    as_document,
+    exported,
+    failed_condition,
+    norms,
+    problems,
+    run_copied_checker,
+)
+from hypothesis import assume, given
+from hypothesis import strategies as st
+
+import certsep
+from certsep import checker
+from certsep.exact.numbers import to_hex
+
+SPEC = (ROOT / "docs/format.md").read_text(encoding="utf-8")
+CONDITIONS = re.findall(r"^\| (\d+) \| `(.+?)` \| (\w+) \|.*\| `(.+)` \|$", SPEC, re.MULTILINE)
+NUDGE = 1 + Fraction(1, 10**60)
+
+
+def example(kind="separable"):
+    number, name = (1, "cross") if kind == "inseparable" else (0, "corner")
+    data = certsep.load_data(ROOT / f"data/{name}.csv")
+    return json.loads(re.findall(r"```json\n(.*?)```", SPEC, re.DOTALL)[number]), data.X, data.y
+
+
+def change(document, **fields):
+    for name, value in fields.items():
+        document["claim" if name in document["claim"] else "witness"][name] = value
+    return document
+
+
+@pytest.mark.parametrize("kind", ["separable", "inseparable"])
+def test_the_specifications_examples_are_valid(kind):
+    assert failed_condition(*example(kind)) is None
+
+
+@pytest.mark.parametrize(("number", "condition", "kind", "fields"), CONDITIONS)
+def test_the_specifications_invalid_examples(number, condition, kind, fields):
+    document, X, y = example(kind)
+    assert failed_condition(change(document, **json.loads(f"{{{fields}}}")), X, y) == condition
+    assert getattr(checker, f"check_{condition.replace('-', '_')}").__doc__.startswith(
+        f"{number}. "
+    )
+
+
+def test_every_condition_is_specified_and_has_a_forgery():
+    in_checker = {name[6:].replace("_", "-") for name in vars(checker) if name.startswith("check_")}
+    assert {condition for _, condition, _, _ in CONDITIONS} == in_checker == set(FORGERIES)
+
+
+def bump(items, position):
+    items[position % len(items)] = to_hex(int(items[position % len(items)], 16) + 1)
+
+
+def forge_form(cert, document, k):
+    part = document[("claim", "witness")[k % 2]]
+    del part[sorted(part)[k % len(part)]]
+
+
+def forge_classes(cert, document, k):
+    document["claim"]["classes"][k % 2] = ("2", document["claim"]["classes"][1 - k % 2])[k % 3 == 0]
+
+
+def forge_digest(cert, document, k):
+    document["problem_sha256"] = f"{int(document['problem_sha256'], 16) ^ 1 << k % 256:064x}"
+
+
+def forge_rows(cert, document, k):
+    rows = document["witness"]["rows"]
+    rows[k % len(rows)] = (-1, 99, 10**30)[k % 3]
+
+
+def forge_convex(cert, document, k):
+    bump(document["witness"]["weights"], k)
+
+
+def claim_inseparable(document):
+    document["claim"]["kind"] = "inseparable"
+    for name in ("norm", "lower_squared", "upper_squared"):
+        del document["claim"][name]
+    del document["witness"]["coef"], document["witness"]["intercept"]
+
+
+def forge_few_rows(cert, document, k):
+    claim_inseparable(document)
+    sizes = cert.notes["class_sizes"]
+    assume(sum(sizes) > len(cert.coef) + 2)
+    share = sizes[::-1] if document["claim"]["fit_intercept"] else [1, 1]
+    change(
+        document,
+        rows=list(range(sum(sizes))),
+        weights=[to_hex(share[0])] * sizes[0] + [to_hex(share[1])] * sizes[1],
+        denominator=to_hex(
+            sizes[0] * sizes[1] if document["claim"]["fit_intercept"] else sum(sizes)
+        ),
+    )
+
+
+def forge_common_point(cert, document, k):
+    assume(len(cert.weights) <= len(cert.coef) + 1)
+    claim_inseparable(document)
+
+
+def forge_plane(cert, document, k):
+    if document["claim"]["fit_intercept"]:
+        document["witness"]["coef"].append("0")
+    else:
+        document["witness"]["intercept"] = "1"
+
+
+def forge_separation(cert, document, k):
+    witness = document["witness"]
+    plane = [to_hex(-(k % 2) * int(text, 16)) for text in [witness["intercept"], *witness["coef"]]]
+    change(document, intercept=plane[0], coef=plane[1:])
+
+
+def forge_lower_bound(cert, document, k):
+    change(document, lower_squared=to_hex(cert.margin.lower_squared * (NUDGE, 0)[k % 2]))
+
+
+def forge_upper_bound(cert, document, k):
+    change(document, upper_squared=to_hex(cert.margin.upper_squared / NUDGE))
+
+
+FORGERIES = {
+    name[6:].replace("_", "-"): forge
+    for name, forge in list(vars().items())
+    if name[:6] == "forge_"
+}
+
+
+@pytest.mark.parametrize("condition", FORGERIES)
+@given(problems(separable=True), norms, st.booleans(), st.integers(0, 999))
+def test_a_forgery_is_rejected(condition, problem, norm, fit_intercept, k):
+    y, X = zip(*sorted(zip(problem[1] * 2, problem[0] * 2, strict=True)), strict=True)
+    cert = certsep.certify(X, y, norm=norm, fit_intercept=fit_intercept)
+    FORGERIES[condition](cert, document := as_document(cert), k)
+    assert failed_condition(document, X, y) == condition
+
+
+@given(problems(), st.data())
+def test_other_data_is_rejected(problem, data):
+    X, y = problem
+    document = as_document(certsep.certify(X, y))
+    row = data.draw(st.sampled_from(X))
+    row[data.draw(st.integers(0, len(row) - 1))] += Fraction(1, 10**400)
+    assert failed_condition(document, X, y) == "digest"
+
+
+def test_a_weaker_claim_is_still_true():
+    document, X, y = example()
+    assert failed_condition(change(document, lower_squared="2/42", upper_squared="1"), X, y) is None
+
+
+def test_negative_weights_prove_nothing():
+    X, y = [[0], [1], [2]], [0, 0, 1]
+    document = as_document(certsep.certify(X, y))
+    claim_inseparable(document)
+    change(document, rows=[0, 1, 2], weights=["-1", "2", "1"], denominator="1")
+    assert failed_condition(document, X, y) == "convex"
+    assert failed_condition(change(document, rows=[], weights=[]), X, y) == "convex"
+
+
+def test_the_error_names_the_row(tmp_path):
+    document, X, y = example()
+    (tmp_path / "c").write_text(json.dumps(change(document, intercept="8")))
+    with pytest.raises(certsep.InvalidCertificateError, match="separation: row 0 ") as caught:
+        certsep.check(certsep.Certificate.load(tmp_path / "c"), X, y)
+    assert caught.value.row == 0
+
+
+def places(value):
+    for key in value if isinstance(value, dict) else range(len(value)):
+        yield value, key
+        if isinstance(value[key], dict | list):
+            yield from places(value[key])
+
+
+ODD_VALUES = [None, True, 0, 1, 1.0, -1, 10**30, [], [[]], {}, {"kind": 1}, ["1", "1"]]
+ODD_VALUES += ["", "0", "1", "-0", "01", "A", "1_0", " 1", "1\n", "\u0661", "1/0", "1/-2", "1/2/3"]
+
+
+@pytest.mark.parametrize("kind", ["separable", "inseparable"])
+def test_the_verifiers_agree_on_any_value_in_any_place(kind):
+    document, X, y = example(kind)
+    accepted = set()
+    for container, key in list(places(document)):
+        original = container[key]
+        for container[key] in ODD_VALUES:
+            is_new = json.dumps(container[key]) != json.dumps(original)
+            if failed_condition(document, X, y) is None and is_new:
+                accepted.add(key)
+        container[key] = original
+    assert accepted <= {"notes", "upper_squared"}
+
+
+@pytest.mark.parametrize(
+    "spoil",
+    [
+        lambda text: b"",
+        lambda text: b"\xff" + text,
+        lambda text: text[:-9],
+        lambda text: text + text,
+        lambda text: b"[" * 100_000,
+        lambda text: text.replace(b'"version": 1', b'"version": 2'),
+        lambda text: text.replace(b'"version": 1', b'"version": 1, "version": 1'),
+        lambda text: text.replace(b'"version": 1', b'"version": 1, "extra": 1'),
+        lambda text: text.replace(b'"norm"', b'"extra": 1, "norm"'),
+        lambda text: text.replace(b'"coef"', b'"extra": 1, "coef"'),
+        lambda text: text.replace(b'"1/20"', b'"-1/20"', 1),
+        lambda text: text.replace(b"{}", b'{"a": NaN}'),
+        lambda text: text.replace(b'"9"', b'"' + b"9" * (2**22 + 1) + b'"'),
+    ],
+)
+def test_a_damaged_file_is_malformed(spoil):
+    document, X, y = example()
+    assert failed_condition(spoil(json.dumps(document).encode()), X, y) == "form"
+
+
+def test_the_checker_refuses_a_malformed_problem_cleanly():
+    network = certsep.Network.dense([([[1, 2], [3, 4]], [0, 1])])
+    X, y = [[1, 0], [2, 5]], ["a", "b"]
+    cert = checker.check_form(
+        json.dumps(as_document(certsep.certify(X, y, network=network))).encode()
+    )
+    problem = json.loads(exported(X, y, network))
+    for container, key in list(places(problem)):
+        original = container[key]
+        for container[key] in [*ODD_VALUES, "2/2"]:
+            if json.dumps(container[key]) != json.dumps(original):
+                with pytest.raises((ValueError, checker.RejectedError)):
+                    checker.check(cert, checker.read_problem(json.dumps(problem).encode()))
+        container[key] = original
+
+
+def test_the_copied_checkers_exit_codes(tmp_path):
+    document, X, y = example()
+    good, bad, problem = (tmp_path / name for name in ("good", "bad", "problem"))
+    good.write_text(json.dumps(document))
+    bad.write_text(json.dumps(change(document, intercept="8")))
+    problem.write_bytes(exported(X, y))
+    assert "0.176776695296636 (exact)" in run_copied_checker(good, problem).out
+    for arguments, code in [
+        ((good, problem), 0),
+        ((bad, problem), 1),
+        ((problem, problem), 1),
+        ((good, good), 2),
+        ((tmp_path / "absent", problem), 2),
+        ((good,), 2),
+    ]:
+        result = run_copied_checker(*arguments)
+        assert (result.code, len((result.out + result.err).splitlines())) == (code, 1)
+
+
+def test_the_checker_uses_no_assert_no_float_and_only_the_standard_library():
+    for node in ast.walk(ast.parse(Path(checker.__file__).read_text())):
+        assert not isinstance(node, ast.Assert | ast.Div)
+        assert not isinstance(getattr(node, "value", None), float)
+        assert getattr(node, "id", None) != "float"
+        if isinstance(node, ast.Import | ast.ImportFrom):
+            assert getattr(node, "module", node.names[0].name) in sys.stdlib_module_names

@@ -1,0 +1,59 @@
+"""The examples in the README and the manual give what they show."""
+
+import doctest
+import re
+import shlex
+import shutil
+
+import pytest
+from helpers import ROOT, python, run
+
+import certsep
+from certsep import checker, limits
+
+PAGES = [ROOT / "README.md", ROOT / "data/README.md", *sorted(ROOT.glob("docs/*.md"))]
+
+
+def blocks(page, language):
+    return "".join(re.findall(rf"```{language}\n(.*?)```", page.read_text("utf-8"), re.DOTALL))
+
+
+def pages_with(language):
+    return pytest.mark.parametrize(
+        "page", [p for p in PAGES if blocks(p, language)], ids=lambda p: p.name
+    )
+
+
+@pytest.mark.usefixtures("workspace")
+@pages_with("pycon")
+def test_python_examples(page):
+    test = doctest.DocTestParser().get_doctest(blocks(page, "pycon"), {}, page.name, str(page), 0)
+    assert doctest.DocTestRunner(optionflags=doctest.ELLIPSIS).run(test).failed == 0
+
+
+@pytest.mark.usefixtures("workspace")
+@pages_with("console")
+def test_shell_examples(page):
+    shutil.copy(checker.__file__, "checker.py")
+    for command, shown in re.findall(
+        r"^\$ (.*)\n((?:(?!\$ ).*\n)*)", blocks(page, "console"), re.M
+    ):
+        program, *arguments = shlex.split(command)
+        result = {"certsep": run, "python": python}[program](*arguments)
+        output = result.err + result.out
+        assert doctest.OutputChecker().check_output(shown, output, doctest.ELLIPSIS), output
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links_lead_somewhere(page):
+    for target in re.findall(r"\]\(([^)#:]+)[)#]", page.read_text("utf-8")):
+        assert (page.parent / target).exists()
+
+
+def test_every_limit_and_public_name_is_documented():
+    stated = (ROOT / "docs/limits.md").read_text("utf-8")
+    assert all(f"{value:,}" in stated for name, value in vars(limits).items() if name[:4] == "MAX_")
+    assert checker.MAX_HEX_DIGITS == limits.MAX_HEX_DIGITS
+    assert checker.MAX_CERTIFICATE_BYTES == limits.MAX_FILE_BYTES
+    manual = (ROOT / "docs/python.md").read_text("utf-8")
+    assert [name for name in certsep.__all__ if f"`{name}" not in manual] == []

@@ -1,0 +1,42 @@
+"""Published data sets with known answers. They are not distributed, so these tests may skip."""
+
+import json
+import os
+from fractions import Fraction
+from pathlib import Path
+
+import pytest
+from helpers import ROOT, run, run_copied_checker
+
+FOLDER = Path(os.environ.get("CERTSEP_PUBLIC_DATA", ROOT.parent / "shared/data"))
+pytestmark = pytest.mark.skipif(not FOLDER.is_dir(), reason="CERTSEP_PUBLIC_DATA is not a folder")
+
+
+@pytest.mark.usefixtures("workspace")
+@pytest.mark.parametrize(
+    ("command", "expected"),
+    [
+        ("tables/sonar.csv", "0.00108045313530046"),
+        ("tables/wdbc.data --label 1 --drop 0", "0.0000413713684254524"),
+        ("tables/wine.data --label 0 --classes 2 3", "0.308824520159437"),
+        ("tables/iris.data --classes Iris-setosa Iris-versicolor", Fraction(10427, 15600)),
+        ("tables/iris.data --classes Iris-setosa Iris-virginica", Fraction(2823, 1150)),
+        ("tables/iris.data --classes Iris-versicolor Iris-virginica", None),
+        ("tables/banknote_authentication.csv", None),
+        ("tables/ionosphere.csv", None),
+        ("mnist.npz --label y_train --classes 2 7", "5.19025521303470"),
+        ("mnist.npz --label y_train --classes 3 8", None),
+    ],
+)
+def test_known_answers(command, expected):
+    name, *flags = command.split()
+    [result] = json.loads(run("certify", FOLDER / name, *flags, "-o", "c", "--json").out)["results"]
+    margin = result["margin"]
+    assert result["separable"] is (expected is not None)
+    assert margin is None or margin["exact"]
+    if isinstance(expected, Fraction):
+        assert margin["lower_squared"] == f"{expected.numerator:x}/{expected.denominator:x}"
+    else:
+        assert (margin and margin["decimal"]) == expected
+    run("export", FOLDER / name, *flags, "-o", "p")
+    assert run_copied_checker("c", "p").code == 0

@@ -1,0 +1,160 @@
+"""Each back end does the work when it is asked to, and no answer depends on it."""
+
+import dataclasses
+from unittest import mock
+
+import hard_cases
+import highspy
+import numpy as np
+import pytest
+from helpers import NORMS, assert_proved, gaussian, norms, problems, python, squared_margin
+from hypothesis import given
+from hypothesis import strategies as st
+
+import certsep
+from certsep.exact.simplex import Slack
+from certsep.prove import euclidean, evidence
+from certsep.solve import engines
+from certsep.solve.model import Proposal
+
+
+def crashes(model):
+    raise RuntimeError("the solver fell over")
+
+
+def returns_nothing(model):
+    return None
+
+
+def returns_nan(model):
+    return Proposal(model.start.rows, model.start.weights * np.nan, model.start.normal)
+
+
+def returns_the_wrong_shapes(model):
+    return Proposal(np.array([10**9]), np.ones(3), np.ones(99))
+
+
+def forgets_a_class(model):
+    return Proposal(np.array([0]), np.ones(1), model.start.normal)
+
+
+def sees_no_plane(model):
+    n = len(model.points)
+    return Proposal(np.arange(n), np.ones(n), np.zeros(len(model.scales)))
+
+
+def lies_at_random(model):
+    rng, (n, d) = np.random.default_rng(len(model.points)), model.points.shape
+    slacks = tuple(Slack(*pair) for pair in rng.integers([-1, -1], [2 * d + 4, 2], (d, 2)).tolist())
+    return Proposal(rng.permutation(n), rng.uniform(-0.2, 1, n), rng.normal(size=d), slacks)
+
+
+def turns_the_plane_round(model, load=engines.load):
+    answer = load("highs")(model)
+    return dataclasses.replace(answer, normal=-answer.normal, weights=answer.weights[::-1])
+
+
+FAULTS = [
+    crashes,
+    returns_nothing,
+    returns_nan,
+    returns_the_wrong_shapes,
+    forgets_a_class,
+    sees_no_plane,
+    lies_at_random,
+    turns_the_plane_round,
+]
+
+
+def every_engine(fault):
+    return mock.patch.object(engines, "load", return_value=fault)
+
+
+@pytest.mark.parametrize("fault", FAULTS)
+@given(problems(), norms, st.booleans())
+def test_a_faulty_solver_changes_no_answer(fault, problem, norm, fit_intercept):
+    options = {"norm": norm, "fit_intercept": fit_intercept}
+    expected = certsep.certify(*problem, **options).margin
+    with every_engine(fault):
+        cert = certsep.certify(*problem, **options)
+    assert_proved(cert, *problem, **options)
+    assert cert.margin == expected
+
+
+@pytest.mark.parametrize("norm", NORMS)
+def test_exact_pivoting_alone_decides_the_hard_cases(norm, monkeypatch):
+    pivot = euclidean.Face.pivot
+    cases = list(hard_cases.cases(1))
+    expected = [squared_margin(case.X, case.y, norm=norm) for case in cases]
+    monkeypatch.setattr(
+        euclidean.Face, "pivot", lambda face, precision=None: () if precision else pivot(face)
+    )
+    with every_engine(crashes):
+        assert [squared_margin(case.X, case.y, norm=norm) for case in cases] == expected
+
+
+@given(problems(), st.integers(2, 12))
+def test_too_low_a_precision_changes_no_answer(problem, bits):
+    expected, pivot = squared_margin(*problem), euclidean.Face.pivot
+
+    def coarse(face, precision=None):
+        return pivot(face, precision and bits)
+
+    with every_engine(crashes), mock.patch.object(euclidean.Face, "pivot", coarse):
+        assert squared_margin(*problem) == expected
+
+
+@pytest.mark.parametrize("norm", NORMS)
+def test_highs_itself_may_fail(norm, monkeypatch):
+    X, y = gaussian(60, 4)
+    expected = certsep.certify(X, y, norm=norm).margin
+    monkeypatch.setattr(highspy.Highs, "run", lambda highs: highspy.HighsStatus.kOk)
+    cert = certsep.certify(X, y, norm=norm, solver="highs")
+    assert cert.margin == expected
+    assert any("highs" in rung and "failed" in rung for rung in cert.notes["rungs"])
+
+
+@pytest.mark.parametrize("fit_intercept", [True, False])
+@pytest.mark.parametrize("norm", NORMS)
+@pytest.mark.parametrize("solver", ["highs", "cvxpy"])
+def test_each_back_end_finds_the_support_unaided(solver, norm, fit_intercept):
+    cert = certsep.certify(
+        *gaussian(2000, 15), solver=solver, norm=norm, fit_intercept=fit_intercept
+    )
+    assert cert.notes["rungs"] == [
+        "first guess",
+        f"{solver} for the verdict",
+        f"{solver} for the margin",
+        "exact solve on the support",
+    ]
+
+
+@pytest.mark.parametrize("solver", ["auto", "highs", "cvxpy"])
+def test_solvers_see_only_a_working_set(solver, monkeypatch):
+    sizes, load = [], engines.load
+
+    def counting(name):
+        return lambda model: (sizes.append(len(model.points)), load(name)(model))[1]
+
+    monkeypatch.setattr(engines, "load", counting)
+    assert certsep.certify(*gaussian(20_000, 15), solver=solver).margin.is_exact
+    assert 0 < max(sizes) < 1000
+
+
+def test_a_false_certificate_is_never_returned(monkeypatch):
+    monkeypatch.setattr(evidence, "lower_squared", lambda *_: 10**6)
+    with pytest.raises(RuntimeError, match="lower-bound"):
+        certsep.certify(*gaussian(50, 3), margin="skip")
+
+
+@pytest.mark.parametrize(
+    ("code", "loaded"),
+    [
+        ("", "[]"),
+        ("from certsep.cli.main import main; main(['--help'])", "[]"),
+        ("certsep.certify([[0, 0], [3, 1], [1, 5], [9, 9]], [0, 0, 1, 1])", "['highspy']"),
+    ],
+)
+def test_a_solver_is_imported_only_when_it_runs(code, loaded):
+    heavy = "sorted({'cvxpy', 'highspy', 'hypothesis', 'scipy'} & set(sys.modules))"
+    assert python("-c", f"import sys, certsep\n{code}\nprint({heavy})").out.endswith(loaded + "\n")
