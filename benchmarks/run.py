@@ -51,9 +51,12 @@ def hard() -> None:
             start = time.perf_counter()
             margin = certsep.certify(case.X, case.y, solver=solver).margin
             times.append(time.perf_counter() - start)
-            exact = margin and margin.is_exact and case.margin_squared in (None, margin.lower_squared)
+            exact = (
+                margin and margin.is_exact and case.margin_squared in (None, margin.lower_squared)
+            )
             right += bool(exact) if case.separable else margin is None
-        print(f"{solver}: {right} of {len(times)}, median {np.median(times):.3f} s, most {max(times):.2f} s")
+        spread = f"median {np.median(times):.3f} s, most {max(times):.2f} s"
+        print(f"{solver}: {right} of {len(times)}, {spread}")
 
 
 def public() -> None:
@@ -75,7 +78,9 @@ def public() -> None:
     with tempfile.TemporaryDirectory() as scratch:
         cert, problem = f"{scratch}/cert", f"{scratch}/problem"
         for command in PUBLIC:
-            proving = seconds(partial(run, "-m", "certsep", "certify", *command.split(), "-o", cert))
+            proving = seconds(
+                partial(run, "-m", "certsep", "certify", *command.split(), "-o", cert)
+            )
             peak = peaks[-1]
             run("-m", "certsep", "export", *command.split(), "-o", problem)
             checking = seconds(partial(run, "-I", "-S", checker.__file__, cert, problem))
@@ -85,7 +90,7 @@ def public() -> None:
 def crossover() -> None:
     """Compare HiGHS with the dense engine, by forcing the choice that "auto" makes."""
     chosen = engines._DENSE_FROM
-    for d in (2, 4, 8, 12, 16, 32, 64, 128):
+    for d in (4, 16, 32, 64, 96, 128):
         problems = [gaussian(2000, d, seed=seed) for seed in range(10)]
         times = []
         for engines._DENSE_FROM in (np.inf, 0):
@@ -97,7 +102,12 @@ def crossover() -> None:
 
 def large() -> None:
     """Time Gaussian problems with a gap of 0.02."""
-    for n, d, dtype in [(100_000, 50, "f8"), (1_000_000, 100, "f4"), (5000, 384, "f4"), (200, 10_000, "f4")]:
+    for n, d, dtype in [
+        (100_000, 50, "f8"),
+        (1_000_000, 100, "f4"),
+        (5000, 384, "f4"),
+        (200, 10_000, "f4"),
+    ]:
         X, y = gaussian(n, d, gap=0.02)
         job = partial(certsep.certify, X.astype(dtype), y)
         times = (f"{m} {seconds(partial(job, margin=m)):.2f} s" for m in ("bounds", "exact"))

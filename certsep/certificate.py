@@ -82,6 +82,7 @@ class Claim:
     classes: tuple[Label, Label]
     fit_intercept: bool
     margin: Margin | None
+    _layers: int = field(compare=False)  # for display; the digest is what names the network
 
     @property
     def separable(self) -> bool:

@@ -63,6 +63,9 @@ def test_slices_are_the_first_layers():
     network = Network.dense(LAYERS, ["relu", "linear"])
     verdicts = [certsep.certify(*XOR, network=network[:k]).separable for k in range(3)]
     assert verdicts == [False, True, True]
+    assert "after 2 layers" in str(
+        certsep.check(certsep.certify(*XOR, network=network), *XOR, network)
+    )
     assert network[:1] == Network.dense(LAYERS[:1]) != network
     with pytest.raises(TypeError, match=r"network\[:k\]"):
         network[0]

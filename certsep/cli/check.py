@@ -37,7 +37,7 @@ def check(cert: str, source: Source, as_json: bool) -> int:
         return Exit.REJECTED
     # The notes chose these flags, and they say which problem was confirmed, so they are shown.
     flags = inputs.source.flags()
-    lines = [f"Confirmed: {text.describe_claim(claim, len(inputs.network))}."]
+    lines = [f"Confirmed: {text.describe_claim(claim)}."]
     lines += [f"This is for the data as read with: {text.printable(shlex.join(flags))}"] * bool(
         flags
     )
@@ -69,7 +69,7 @@ def _verify(certificate: Certificate, inputs: Inputs) -> Claim:
             return verify(certificate, inputs.problem, inputs.network, Watch(show=show))
     except InvalidCertificateError as error:
         if error.condition == "digest":
-            if notes.get("layers") and source.network is None:
+            if certificate._claim._layers and source.network is None:
                 raise InputError("the certificate is about a network; give --network") from None
             if "reading" not in notes and source.numbers is None and inputs.tables[0].lines:
                 console.notice("If the certificate was made from floats, try --numbers binary.")

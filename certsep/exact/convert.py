@@ -55,7 +55,7 @@ def from_cells(cells: NDArray[Any], read: Callable[[Any], Ratio], place: Place) 
 
 
 def as_array(data: Any) -> NDArray[Any]:
-    """Return an array, or a frame's column as one. NumPy rounds unusual columns, so they are listed."""
+    """Return an array or a frame's column, by way of a list if NumPy might round it."""
     if hasattr(data, "to_list") and not _PLAIN_DTYPE.fullmatch(str(getattr(data, "dtype", ""))):
         return np.fromiter(data.to_list(), dtype=object)
     return np.asarray(data)

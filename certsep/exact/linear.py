@@ -94,7 +94,7 @@ def solve(
 
 def rough_seconds(size: int, bits: int) -> float:
     """Estimate an exact solve from its sizes alone, to within a small factor."""
-    return size**3 * bits**2 / 2e11
+    return size**3 * (bits + 24) ** 2 / 1.6e11
 
 
 def _to_flint(matrix: Integers) -> fmpz_mat:

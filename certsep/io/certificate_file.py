@@ -146,7 +146,8 @@ def _certificate(value: object) -> Certificate:
         coef = tuple(map(integer_from_hex, witness.take_list("coef", str)))
         plane = Plane(coef, integer_from_hex(witness.take("intercept", str)))
     classes = _classes(claim.take_list("classes", str), notes.pop("class_types", None))
-    stated = Claim(classes, claim.take("fit_intercept", bool), margin)
+    layers = notes["layers"] if type(notes.get("layers")) is int else 0
+    stated = Claim(classes, claim.take("fit_intercept", bool), margin, layers)
     weights = _weights(witness)
     for fields in (document, claim, witness):
         fields.finish()

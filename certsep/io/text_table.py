@@ -39,8 +39,12 @@ def read_csv(path: PathLike, reading: Reading, watch: Watch) -> Dataset:
         raise InputError(f"{path} has a header but no rows")
 
     def place(row: int, column: int) -> str:
-        doubt = " (if this line is a header, say --header)" * (row == 0 and not has_header)
-        return f"{path}, line {lines[row]}{doubt}, column {quoted(titles[column])}"
+        where = f"{path}, line {lines[row]}, column {quoted(titles[column])}"
+        if column != label and all(_is_word(each[column]) for each in rows):
+            return f"{where} (a column of text needs --label or --drop)"
+        if row == 0 and not has_header and _is_word(rows[0][column]):
+            return f"{where} (if this line is a header, say --header)"
+        return where
 
     cells = np.array(rows, dtype=object)
     watch.show(f"reading {len(rows) * len(features):,} numbers")
@@ -90,6 +94,9 @@ def _records(path: PathLike, watch: Watch) -> tuple[list[list[str]], list[int]]:
         raise InputError(f"{path}, line {line} is not valid CSV: {error}") from None
     if not rows:
         raise InputError(f"{path} has no rows")
+    while not any(row[-1].strip() for row in rows):  # every line ends in a comma
+        for row in rows:
+            row.pop()
     return rows, lines
 
 

@@ -23,7 +23,7 @@ from certsep.solve.working_set import EngineError, Search
 from certsep.watch import Watch
 
 _TIGHT = 1 + Fraction(1, 10**9)  # on the squares, so the margins are twice as close
-_AFFORDABLE = 3 * 10**12  # the rule of margin="auto", stated in docs/python.md
+_AFFORDABLE = 4 * 10**12  # the rule of margin="auto", stated in docs/python.md
 
 
 class Ladder:
@@ -58,7 +58,7 @@ class Ladder:
         if self._options.margin != "auto":
             return self._options.margin == "exact"
         bits = linear.bit_length(self._hulls.points.integer_rows(rows)[0])
-        return len(rows) ** 3 * bits**2 <= _AFFORDABLE
+        return len(rows) ** 3 * (bits + 16) ** 2 <= _AFFORDABLE
 
     def _candidates(self) -> Iterator[Candidate]:
         self.rungs.append("first guess")

@@ -43,7 +43,7 @@ def prove(
         rows = tuple(pair.rows[list(evidence.weights.rows)].tolist())
         own = {"solver": options.solver, "rungs": ladder.rungs, "layers": len(network)}
         result = Certificate(
-            Claim(pair.classes, options.fit_intercept, margin),
+            Claim(pair.classes, options.fit_intercept, margin, len(network)),
             evidence.plane,
             dataclasses.replace(evidence.weights, rows=rows),
             problem_digest(pair, network),

@@ -29,7 +29,7 @@ def verify(certificate: Certificate, problem: Problem, network: Network, watch: 
     features = forward(network, pair.points, watch)
     watch.tick("verifying every row")
     verify_witness(certificate, Hulls(features, pair.signs, certificate._claim.fit_intercept), pair)
-    return certificate._claim
+    return dataclasses.replace(certificate._claim, _layers=len(network))
 
 
 def verify_witness(certificate: Certificate, hulls: Hulls, pair: Pair) -> None:

@@ -40,19 +40,19 @@ def describe_margin(margin: Margin) -> str:
     return f"between {margin} and {upper}{norm} (proved bounds)"
 
 
-def describe_claim(claim: Claim, layers: int = 0) -> str:
+def describe_claim(claim: Claim) -> str:
     """State a claim in one sentence."""
-    text = _verdict(claim, layers)
+    text = _verdict(claim)
     return (
         f"{text}; the maximum margin is {describe_margin(claim.margin)}" if claim.margin else text
     )
 
 
-def _verdict(claim: Claim, layers: object) -> str:
+def _verdict(claim: Claim) -> str:
     text = " and ".join(map(printable, claim.classes))
     text += " are linearly separable" if claim.separable else " are not linearly separable"
     text += "" if claim.fit_intercept else " by a plane through the origin"
-    return text + (f" after {count(layers, 'layer')}" if type(layers) is int and layers else "")
+    return text + (f" after {count(claim._layers, 'layer')}" if claim._layers else "")
 
 
 def by_position(rows: Sequence[int]) -> str:
@@ -66,7 +66,7 @@ def describe_certificate(
     """Explain a certificate in a few lines."""
     claim, notes, rows = certificate._claim, certificate.notes, certificate._weights.rows
     word = "Separable" if claim.separable else "Inseparable"
-    lines = [f"{word}: {_verdict(claim, notes.get('layers'))}."]
+    lines = [f"{word}: {_verdict(claim)}."]
     if claim.margin:
         lines.append(f"Maximum margin: {describe_margin(claim.margin)}")
         if relative := relative_margin(certificate):

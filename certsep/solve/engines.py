@@ -10,7 +10,7 @@ SOLVERS = ("auto", "highs", "cvxpy")
 _MODULES = {"highs": "highs", "cvxpy": "reference", "dense": "dense"}
 
 # See "Which engine" in docs/performance.md.
-_DENSE_FROM = 12
+_DENSE_FROM = 64
 
 
 def load(name: str) -> Engine:
