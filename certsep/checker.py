@@ -21,6 +21,7 @@ import re
 import struct
 import sys
 from fractions import Fraction
+from pathlib import Path
 from typing import Any, NamedTuple
 
 MAX_CERTIFICATE_BYTES = 2**30
@@ -454,14 +455,12 @@ def main(arguments: list[str]) -> int:
     if len(arguments) != 2:
         print("usage: python checker.py CERTIFICATE PROBLEM", file=sys.stderr)
         return 2
-    path = arguments[0]
+    path = Path(arguments[0])
     try:
-        with open(path, "rb") as file:
-            data = file.read(MAX_CERTIFICATE_BYTES + 1)
-        expect(len(data) <= MAX_CERTIFICATE_BYTES, f"at most {MAX_CERTIFICATE_BYTES} bytes")
-        cert, path = check_form(data), arguments[1]
-        with open(path, "rb") as file:
-            problem = read_problem(file.read())
+        size = path.stat().st_size
+        expect(size <= MAX_CERTIFICATE_BYTES, f"at most {MAX_CERTIFICATE_BYTES} bytes")
+        cert, path = check_form(path.read_bytes()), Path(arguments[1])
+        problem = read_problem(path.read_bytes())
         check(cert, problem)
     except RejectedError as error:
         print("Rejected. {}: {}".format(*error.args))

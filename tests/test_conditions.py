@@ -264,6 +264,13 @@ def test_the_copied_checkers_exit_codes(tmp_path):
         assert (result.code, len((result.out + result.err).splitlines())) == (code, 1)
 
 
+def test_the_checker_refuses_an_oversized_certificate(tmp_path, monkeypatch, capsys):
+    monkeypatch.setattr(checker, "MAX_CERTIFICATE_BYTES", 3)
+    (tmp_path / "c").write_text("    ")
+    assert checker.main([str(tmp_path / "c"), "problem"]) == 2
+    assert "at most 3 bytes" in capsys.readouterr().err
+
+
 def test_the_checker_uses_no_assert_no_float_and_only_the_standard_library():
     for node in ast.walk(ast.parse(Path(checker.__file__).read_text())):
         assert not isinstance(node, ast.Assert | ast.Div)

@@ -34,12 +34,14 @@ def reading(path: PathLike) -> Iterator[BinaryIO]:
 
 def read_bytes(path: PathLike) -> bytes:
     """Return a whole file, unless it is past the limit on size."""
-    most = limits.MAX_FILE_BYTES
+    most, data = limits.MAX_FILE_BYTES, bytearray()
     with reading(path) as file:
-        # A pipe reports no size, so the read is limited too.
-        if os.fstat(file.fileno()).st_size > most or len(data := file.read(most + 1)) > most:
-            raise InputError(f"{path} is larger than the limit of {most:,} bytes")
-    return data
+        size = os.fstat(file.fileno()).st_size  # 0 for a pipe, so the bytes are counted too
+        while max(size, len(data)) <= most:
+            if not (chunk := file.read(2**20)):
+                return bytes(data)
+            data += chunk
+    raise InputError(f"{path} is larger than the limit of {most:,} bytes")
 
 
 @contextlib.contextmanager
