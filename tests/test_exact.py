@@ -83,6 +83,18 @@ def test_cancellation_cannot_hide_the_lowest_row(exponent, outlier):
         assert_lowest_is_exact(table, direction, shift)
 
 
+@pytest.mark.parametrize("fill", [1e30, -1e30])
+@pytest.mark.parametrize("shift", [True, False])
+def test_an_outlier_is_compared_at_its_true_size(fill, shift):
+    # Once pulled in, row 0 scores about 0: above the lowest row in one case, below it in the other.
+    table = np.random.default_rng(0).normal(size=(100, 2))
+    table[0, 1] = fill
+    assert Image.of(as_matrix(table, "X"), shift=shift).remoteness[0] > 0
+    assert_lowest_is_exact(table, [10**10, 1], shift)
+    table[1:, 0] = (1 + abs(table[1:, 0])) * np.resize([1, -1], 99)
+    assert_lowest_is_exact(table, [10**10, 1], shift)
+
+
 @given(tables())
 def test_integer_rows_are_the_stored_values(table):
     matrix = as_matrix(table, "X")
