@@ -86,7 +86,7 @@ def test_cancellation_cannot_hide_the_lowest_row(exponent, outlier):
 @pytest.mark.parametrize("fill", [1e30, -1e30])
 @pytest.mark.parametrize("shift", [True, False])
 def test_an_outlier_is_compared_at_its_true_size(fill, shift):
-    # Once pulled in, row 0 scores about 0: above the lowest row in one case, below it in the other.
+    # Pulled in, row 0 scores about 0: above the lowest row at first, and then below all others.
     table = np.random.default_rng(0).normal(size=(100, 2))
     table[0, 1] = fill
     assert Image.of(as_matrix(table, "X"), shift=shift).remoteness[0] > 0

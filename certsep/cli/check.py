@@ -38,9 +38,8 @@ def check(cert: str, source: Source, as_json: bool) -> int:
     # The notes chose these flags, and they say which problem was confirmed, so they are shown.
     flags = inputs.source.flags()
     lines = [f"Confirmed: {text.describe_claim(claim)}."]
-    lines += [f"This is for the data as read with: {text.printable(shlex.join(flags))}"] * bool(
-        flags
-    )
+    if flags:
+        lines.append(f"This is for the data as read with: {text.printable(shlex.join(flags))}")
     record = {"valid": True, "reading": flags, "results": [records.claim_record(claim)]}
     console.answer("\n".join(lines), record, as_json)
     return Exit.PROVED
