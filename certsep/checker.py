@@ -451,15 +451,23 @@ def describe(cert: Certificate, problem: Problem) -> str:
     return text + f"between {root(lower, decimal.ROUND_DOWN)} and {root(upper, decimal.ROUND_UP)}"
 
 
+def read_limited(path: Path) -> bytes:
+    data, size = bytearray(), path.stat().st_size  # 0 for a pipe, so the bytes are counted too
+    with path.open("rb") as file:
+        while max(size, len(data)) <= MAX_CERTIFICATE_BYTES:
+            if not (chunk := file.read(2**20)):
+                return bytes(data)
+            data += chunk
+    raise ValueError(f"expected at most {MAX_CERTIFICATE_BYTES} bytes")
+
+
 def main(arguments: list[str]) -> int:
     if len(arguments) != 2:
         print("usage: python checker.py CERTIFICATE PROBLEM", file=sys.stderr)
         return 2
     path = Path(arguments[0])
     try:
-        size = path.stat().st_size
-        expect(size <= MAX_CERTIFICATE_BYTES, f"at most {MAX_CERTIFICATE_BYTES} bytes")
-        cert, path = check_form(path.read_bytes()), Path(arguments[1])
+        cert, path = check_form(read_limited(path)), Path(arguments[1])
         problem = read_problem(path.read_bytes())
         check(cert, problem)
     except RejectedError as error:

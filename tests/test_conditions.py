@@ -2,6 +2,7 @@
 
 import ast
 import json
+import os
 import re
 import sys
 from fractions import Fraction
@@ -268,6 +269,17 @@ def test_the_checker_refuses_an_oversized_certificate(tmp_path, monkeypatch, cap
     monkeypatch.setattr(checker, "MAX_CERTIFICATE_BYTES", 3)
     (tmp_path / "c").write_text("    ")
     assert checker.main([str(tmp_path / "c"), "problem"]) == 2
+    assert "at most 3 bytes" in capsys.readouterr().err
+
+
+@pytest.mark.skipif(os.name != "posix", reason="needs /dev/fd")
+def test_the_checkers_size_limit_holds_for_a_pipe(monkeypatch, capsys):
+    monkeypatch.setattr(checker, "MAX_CERTIFICATE_BYTES", 3)
+    reader, writer = os.pipe()
+    os.write(writer, b"    ")
+    os.close(writer)
+    assert checker.main([f"/dev/fd/{reader}", "problem"]) == 2
+    os.close(reader)
     assert "at most 3 bytes" in capsys.readouterr().err
 
 
