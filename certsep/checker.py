@@ -180,11 +180,11 @@ def read_certificate(data: bytes) -> Certificate:
     expect(integer(denominator) > 0, "a positive denominator")
     separation = None
     if margin:
-        norm, lower, upper = margin
+        norm, lower, upper = margin[0], ratio(margin[1]), ratio(margin[2])
         expect(norm in ("1", "2", "inf"), "the norm 1, 2 or inf")
-        expect(min(ratio(lower)[0], ratio(upper)[0]) >= 0, "squared bounds that are not negative")
+        expect(min(lower[0], upper[0]) >= 0, "squared bounds that are not negative")
         coef = [integer(text) for text in list_of(str, plane[0], "coefficients")]
-        separation = Separation(norm, ratio(lower), ratio(upper), coef, integer(plane[1]))
+        separation = Separation(norm, lower, upper, coef, integer(plane[1]))
     return Certificate(
         classes, fit_intercept, rows, weights, integer(denominator), separation, digest
     )

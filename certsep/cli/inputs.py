@@ -88,12 +88,13 @@ class Source:
         """Return the recordable flags that are set, as they would be typed."""
         drops = (("drop", column) for column in self.drop)
         named = [("label", self.label), *drops, ("numbers", self.numbers), ("layer", self.layer)]
-        words = [
-            word for name, value in named if value is not None for word in (f"--{name}", str(value))
-        ]
-        return words + (
-            [] if self.header is None else ["--header" if self.header else "--no-header"]
-        )
+        words = []
+        for name, value in named:
+            if value is not None:
+                words += [f"--{name}", str(value)]
+        if self.header is not None:
+            words.append("--header" if self.header else "--no-header")
+        return words
 
     def repeating(self, recorded: object) -> Source:
         """Fill in the flags that were not given from a certificate's notes, where those fit."""

@@ -44,7 +44,8 @@ class Pool:
     def _use(self, rows: list[int]) -> None:
         membership, points = self._hulls.table(rows)
         self._rows, self._denominators = rows, membership.sum(axis=1)
-        matrix = np.hstack([membership, points] + [-points] * self._first).T
+        blocks = [membership, points] if self._norm == 1 else [membership, points, -points]
+        matrix = np.hstack(blocks).T
         right = [int(row < self._hulls.n_groups) for row in range(len(matrix))]
         coordinates = range(self._hulls.n_groups, len(matrix))
         costs: dict[Variable, int] = {self._first + k: 0 for k in range(len(rows))}
