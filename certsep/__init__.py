@@ -1,7 +1,11 @@
 """Prove whether labelled points are linearly separable, and find the exact maximum margin.
 
-The names in ``__all__`` are the public interface. Everything in the submodules is private.
+The public interface is the names in ``__all__``, here and in `certsep.theory`, `certsep.audit` and
+`certsep.testing`. Everything else is private.
 """
+
+import importlib
+from typing import TYPE_CHECKING
 
 from certsep.certificate import Certificate, Claim, Margin
 from certsep.errors import CertsepError, InputError, InvalidCertificateError, UndecidedError
@@ -27,3 +31,15 @@ __all__ = [
     "check",
     "load_data",
 ]
+
+if TYPE_CHECKING:
+    from certsep import audit as audit
+    from certsep import testing as testing
+    from certsep import theory as theory
+else:
+
+    def __getattr__(name: str) -> object:
+        """Import a public module when it is first used, so that ``import certsep`` stays quick."""
+        if name not in ("audit", "testing", "theory"):
+            raise AttributeError(f"module 'certsep' has no attribute {name!r}")
+        return importlib.import_module(f"certsep.{name}")

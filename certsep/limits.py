@@ -13,6 +13,7 @@ MAX_EXPONENT = 10_000
 MAX_BITS = 2**20
 MAX_FILE_BYTES = 2**30
 MAX_HEX_DIGITS = 2**22
+MAX_READOUT_BITS = 2**29
 
 
 def require_cells(shape: Sequence[int], what: str) -> None:

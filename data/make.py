@@ -37,15 +37,31 @@ def write_rings() -> None:
     rng = np.random.default_rng(0)
     rows = []
     for label, least, most in (("inner", 0.0, 1.0), ("outer", 2.0, 3.0)):
-        radii, angles = rng.uniform(least, most, 60), rng.uniform(0, 2 * np.pi, 60)
-        points = np.column_stack([radii * np.cos(angles), radii * np.sin(angles)])
-        rows += [[f"{u:.3f}", f"{v:.3f}", label] for u, v in points]
+        rows += _ring(rng, least, most, 60, label)
     write("rings.csv", ["u", "v", "ring"], rows)
     weight, bias = rng.normal(size=(12, 2)), rng.uniform(-1, 1, 12)
     np.savez(HERE / "rings_network.npz", W0=np.float32(weight), b0=np.float32(bias))
+
+
+def write_three_rings() -> None:
+    """Write the first paper's planar data: a ring between two rings of the other class."""
+    rng = np.random.default_rng(0)
+    rows = []
+    for label, least, most in ((1, 100, 120), (-1, 200, 240), (1, 300, 360)):
+        rows += _ring(rng, least, most, 100, label)
+    write("three_rings.csv", ["u", "v", "label"], rows)
+
+
+def _ring(
+    rng: np.random.Generator, least: float, most: float, count: int, label: object
+) -> list[list[object]]:
+    radii, angles = rng.uniform(least, most, count), rng.uniform(0, 2 * np.pi, count)
+    points = np.column_stack([radii * np.cos(angles), radii * np.sin(angles)])
+    return [[f"{u:.3f}", f"{v:.3f}", label] for u, v in points]
 
 
 if __name__ == "__main__":
     write_bundled("iris.csv", load_iris(), "species")
     write_bundled("breast_cancer.csv", load_breast_cancer(), "diagnosis")
     write_rings()
+    write_three_rings()

@@ -10,21 +10,22 @@ from dataclasses import dataclass
 from typing import Any
 
 import click
+import numpy as np
 
 from certsep.cli import console
 from certsep.errors import InputError
+from certsep.exact.matrix import Indices
 from certsep.exact.numbers import whole_number
 from certsep.io.columns import NUMBERS, Reading
 from certsep.io.data import read_table
 from certsep.io.dataset import Dataset
 from certsep.io.files import require_writable
-from certsep.network import Network, fitted_to
+from certsep.network import Network, fitted_to, forward
 from certsep.problem import Pair, Problem
 from certsep.report.text import by_position, count, listing
 from certsep.watch import Watch
 
 _PARAMETERS = [
-    click.argument("data"),
     click.argument("data2", required=False),
     click.option(
         "--label",
@@ -144,18 +145,27 @@ class Source:
         return network[: self.layer]
 
 
-def with_source(verb: Callable[..., int]) -> Callable[..., int]:
+def _with_source(verb: Callable[..., int], *, required: bool) -> Callable[..., int]:
     """Give a verb the data arguments and reading flags, gathered into one `source`."""
 
     @functools.wraps(verb)
     def gathered(**given: Any) -> int:
         flags = {field.name: given.pop(field.name) for field in dataclasses.fields(Source)}
-        return verb(source=Source(**flags), **given)
+        if flags["data"] is not None:
+            return verb(source=Source(**flags), **given)
+        for name, value in flags.items():
+            if value not in (None, ()):
+                raise InputError(f"--{name} needs DATA")
+        return verb(source=None, **given)
 
     result: Callable[..., int] = gathered
-    for parameter in reversed(_PARAMETERS):
+    for parameter in reversed([click.argument("data", required=required), *_PARAMETERS]):
         result = parameter(result)
     return result
+
+
+with_source = functools.partial(_with_source, required=True)
+with_optional_source = functools.partial(_with_source, required=False)
 
 
 def _require_same_columns(first: Dataset, second: Dataset) -> None:
@@ -181,6 +191,14 @@ class Inputs:
         if codes[0] == codes[1]:
             raise InputError("--classes needs two different classes")
         return self.problem.pair(*codes)
+
+    def chosen(self) -> Chosen:
+        """Return every class, or the two that --classes names."""
+        if self.source.classes is None:
+            return Chosen(self, self.problem, np.arange(len(self.problem.codes)))
+        pair = self.pair()
+        problem = Problem(pair.points, pair.classes, (pair.signs > 0).astype(np.intp))
+        return Chosen(self, problem, pair.rows)
 
     def _code(self, text: str) -> int:
         names = self.problem.names
@@ -227,3 +245,22 @@ class Inputs:
             elif own:
                 parts.append(f"{by_position(own)} of {path}")
         return "; ".join(parts)
+
+
+@dataclass(frozen=True)
+class Chosen:
+    """The rows that a verb works on, and where they are in the files."""
+
+    inputs: Inputs
+    problem: Problem
+    rows: Indices
+
+    def after(self, network: Network, watch: Watch) -> Problem:
+        """Return the problem on a network's outputs."""
+        return dataclasses.replace(
+            self.problem, points=forward(network, self.problem.points, watch)
+        )
+
+    def name_rows(self, positions: Sequence[int]) -> str:
+        """Name some of these rows as the user would find them."""
+        return self.inputs.name_rows(self.rows[list(positions)].tolist())

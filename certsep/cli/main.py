@@ -7,15 +7,18 @@ from collections.abc import Sequence
 import click
 
 from certsep.cli import console
+from certsep.cli.audit import audit
 from certsep.cli.certify import certify
 from certsep.cli.check import check
 from certsep.cli.console import Exit
+from certsep.cli.construct import construct
 from certsep.cli.export import export
-from certsep.errors import InputError
+from certsep.errors import InputError, UndecidedError
 
 
 @click.group(
-    commands=[certify, check, export], context_settings={"help_option_names": ["-h", "--help"]}
+    commands=[certify, check, export, construct, audit],
+    context_settings={"help_option_names": ["-h", "--help"]},
 )
 @click.version_option(package_name="certsep", prog_name="certsep")
 def cli() -> None:
@@ -24,7 +27,7 @@ def cli() -> None:
     \b
     Exit codes:
       0  proved, either way
-      1  certificate rejected, or --expect unmet
+      1  certificate rejected, --expect unmet, or a bound violated
       2  bad input
       3  undecided within the time limit
       4  internal error
@@ -47,6 +50,9 @@ def main(arguments: Sequence[str] | None = None) -> int:
     except (click.Abort, KeyboardInterrupt):
         console.notice("interrupted")
         return Exit.INTERRUPTED
+    except UndecidedError as error:
+        console.notice(f"undecided: {error}")
+        return Exit.UNDECIDED
     except MemoryError:
         console.notice("undecided: out of memory")
         return Exit.UNDECIDED

@@ -12,6 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from certsep.exact.matrix import Indices, Matrix
+from certsep.exact.numbers import binary_exponent
 
 Floats = NDArray[np.float64]
 
@@ -43,7 +44,7 @@ class Image:
         columns = np.flatnonzero((low != origin) | (high != origin))
         origin = origin[columns].astype(np.float64 if matrix.is_float else cells.dtype)
         ends = zip((low[columns] - origin).tolist(), (high[columns] - origin).tolist(), strict=True)
-        exponents = np.array([_exponent(max(-a, b)) for a, b in ends], dtype=np.int64)
+        exponents = np.array([binary_exponent(max(-a, b)) for a, b in ends], dtype=np.int64)
         values = np.empty((matrix.n_rows, len(columns)))
         kept = slice(None) if len(columns) == matrix.n_columns else columns
         with np.errstate(under="ignore"):
@@ -80,13 +81,6 @@ class Image:
         for column, value, shift in zip(self.columns, rounded, shifts.tolist(), strict=True):
             direction[column] = int(value) << shift
         return direction
-
-
-def _exponent(size: float | Fraction) -> int:
-    """Return the e with 2**(e - 1) <= size < 2**e."""
-    numerator, denominator = size.as_integer_ratio()
-    exponent = numerator.bit_length() - denominator.bit_length()
-    return exponent + (size >= Fraction(2) ** exponent)
 
 
 def _scaled(cells: NDArray[Any], exponents: NDArray[np.int64]) -> Floats:

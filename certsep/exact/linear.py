@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import Any
+from functools import cached_property
+from typing import Any, cast
 
 import numpy as np
-from flint import fmpz_mat, nmod_mat
+from flint import fmpz, fmpz_mat, nmod_mat
 from numpy.typing import NDArray
 
 from certsep.exact import square_solve
@@ -29,14 +30,37 @@ def objects(integers: Sequence[int]) -> Integers:
     return np.array(integers, dtype=object)
 
 
+def long_integer(value: int) -> int:
+    """Return an integer that multiplies quickly at any length. ``int`` turns it back."""
+    return cast(int, fmpz(value))
+
+
+class Factor:
+    """The left side of many products, converted only once."""
+
+    def __init__(self, integers: Integers) -> None:
+        self._integers, self._bits = integers, bit_length(integers)
+
+    @cached_property
+    def _floats(self) -> NDArray[np.float64]:
+        return self._integers.astype(np.float64)
+
+    @cached_property
+    def _flint(self) -> fmpz_mat:
+        return _to_flint(self._integers)
+
+    def times(self, right: Integers) -> Integers:
+        """Return the exact matrix product, as Python ints."""
+        if self._bits + bit_length(right) + len(right).bit_length() <= 53:
+            # Every partial sum is an integer below 2**53, so BLAS makes no rounding error.
+            return (self._floats @ right.astype(np.float64)).astype(np.int64).astype(object)
+        entries = (self._flint * _to_flint(right)).entries()
+        return objects(list(map(int, entries))).reshape(len(self._integers), right.shape[1])
+
+
 def multiply(left: Integers, right: Integers) -> Integers:
     """Return the exact matrix product, as Python ints."""
-    if bit_length(left) + bit_length(right) + len(right).bit_length() <= 53:
-        # Every partial sum is an integer below 2**53, so BLAS makes no rounding error.
-        product = left.astype(np.float64) @ right.astype(np.float64)
-        return product.astype(np.int64).astype(object)
-    entries = (_to_flint(left) * _to_flint(right)).entries()
-    return objects(list(map(int, entries))).reshape(len(left), right.shape[1])
+    return Factor(left).times(right)
 
 
 def gram(rows: Integers, watch: Watch) -> Integers:

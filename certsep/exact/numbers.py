@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import numbers
 import re
 from collections.abc import Iterable, Sequence
@@ -48,6 +49,19 @@ def primitive(integers: Sequence[int]) -> list[int]:
         if divisor == 1:
             break
     return [int(value // divisor) for value in values] if divisor > 1 else list(integers)
+
+
+def common_step(values: Iterable[Fraction]) -> Fraction:
+    """Return the greatest number of which each value is a whole multiple, or 1 if all are zero."""
+    tops, bottoms = zip(*(value.as_integer_ratio() for value in values), strict=True)
+    return Fraction(math.gcd(*tops) or 1, math.lcm(*set(bottoms)))
+
+
+def binary_exponent(size: float | Fraction) -> int:
+    """Return the e with 2**(e - 1) <= size < 2**e."""
+    numerator, denominator = size.as_integer_ratio()
+    exponent = numerator.bit_length() - denominator.bit_length()
+    return exponent + (size >= Fraction(2) ** exponent)
 
 
 def sum_of_squares(integers: Iterable[int]) -> int:

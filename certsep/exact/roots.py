@@ -50,6 +50,15 @@ def decimal_root(square: Fraction, digits: int = 15, rounding: Rounding = "down"
     return format(value, "f" if -7 < value.adjusted() < 15 else "e")
 
 
+def rational_root(square: Fraction, rounding: Literal["down", "up"], digits: int = 6) -> Fraction:
+    """Return the square root if it is rational, and otherwise round it to this many digits."""
+    root = Fraction(math.isqrt(square.numerator), math.isqrt(square.denominator))
+    if root * root == square:
+        return root
+    shift = digits - 1 - math.floor(log10_root(square))
+    return (_scaled_root(square, 10, shift)[0] + (rounding == "up")) / Fraction(10) ** shift
+
+
 def _scaled_root(square: Fraction, base: int, shift: int) -> tuple[int, bool]:
     """Return floor(sqrt(square) * base**shift), and whether nothing was cut off."""
     whole, rest = divmod(

@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 import numbers
-from collections.abc import Sequence
 from dataclasses import dataclass
 from decimal import Decimal
 from typing import Any
 
 import numpy as np
 
+from certsep.arguments import choice
 from certsep.certificate import NORMS
 from certsep.errors import InputError
 from certsep.exact.numbers import quoted
@@ -33,18 +33,12 @@ class Options:
         """Validate a user's options."""
         if not isinstance(fit_intercept, bool | np.bool_):
             raise InputError(f"fit_intercept must be True or False, not {quoted(fit_intercept)}")
-        margin, solver = _choice("margin", margin, MARGINS), _choice("solver", solver, SOLVERS)
-        return cls(_norm(norm), bool(fit_intercept), margin, solver, _seconds(limit))
+        margin, solver = choice("margin", margin, MARGINS), choice("solver", solver, SOLVERS)
+        return cls(_norm(norm), bool(fit_intercept), margin, solver, seconds(limit))
 
 
 def _is_number(value: object) -> bool:
     return isinstance(value, numbers.Real | Decimal) and not isinstance(value, bool)
-
-
-def _choice(name: str, value: object, choices: Sequence[str]) -> str:
-    if not isinstance(value, str) or value not in choices:
-        raise InputError(f"{name} must be one of {', '.join(choices)}, not {quoted(value)}")
-    return value
 
 
 def _norm(value: object) -> float:
@@ -54,7 +48,8 @@ def _norm(value: object) -> float:
     raise InputError(f"norm must be 1, 2 or inf, not {quoted(value)}")
 
 
-def _seconds(value: Any) -> float | None:
+def seconds(value: Any) -> float | None:
+    """Validate a time limit."""
     if value is None:
         return None
     if not _is_number(value) or value != value or value < 0:

@@ -23,6 +23,13 @@ def listing(items: Sequence[object]) -> str:
     return f"{shown} and {more:,} more" if more > 0 else shown
 
 
+def table(titles: Sequence[str], rows: Sequence[Sequence[str]]) -> str:
+    """Line cells up under their titles."""
+    widths = [max(map(len, column)) for column in zip(titles, *rows, strict=True)]
+    lines = [titles, ["-" * width for width in widths], *rows]
+    return "\n".join("  ".join(map(str.ljust, line, widths)).rstrip() for line in lines)
+
+
 def printable(value: object) -> str:
     """Write a value so that it cannot break a line or steer a terminal."""
     text = str(value)

@@ -2,15 +2,13 @@
 
 from __future__ import annotations
 
-from typing import Any
-
 import highspy
 import numpy as np
-from numpy.typing import NDArray
 
 from certsep.exact.image import Floats
 from certsep.exact.matrix import Indices
 from certsep.exact.simplex import Slack
+from certsep.solve.highs_calls import add_columns, add_units, require, run, with_rows
 from certsep.solve.model import Model, Proposal, solve_euclidean
 
 _BASIC = highspy.HighsBasisStatus.kBasic
@@ -43,13 +41,13 @@ def _solve_quadratic(model: Model, points: Floats) -> tuple[Floats, Floats]:
     right = np.r_[np.ones(n_groups), np.zeros(d)]
     # The active-set method can stall, and Ctrl-C cannot stop it.
     options = {"qp_regularization_value": 0.0, "qp_iteration_limit": 200 + 20 * min(n, d)}
-    highs = _with_rows(model, right, right, options)
-    _add_units(highs, n_groups + np.arange(d), -1, np.zeros(d), lower=-np.inf)
-    _add_columns(highs, np.vstack([model.membership, points.T]))
+    highs = with_rows(model.watch, right, right, options)
+    add_units(highs, n_groups + np.arange(d), -1, np.zeros(d), lower=-np.inf)
+    add_columns(highs, np.vstack([model.membership, points.T]))
     starts = np.minimum(np.arange(d + n), d)
     triangular = int(highspy.HessianFormat.kTriangular)
-    _require(highs.passHessian(d + n, d, triangular, starts, np.arange(d), np.ones(d)))
-    values = np.array(_run(highs, model).col_value)
+    require(highs.passHessian(d + n, d, triangular, starts, np.arange(d), np.ones(d)))
+    values = np.array(run(highs, model.watch).col_value)
     return values[d:], values[:d]
 
 
@@ -59,25 +57,25 @@ def _solve_linear(model: Model) -> Proposal:
     coordinates = n_groups + np.arange(d)
     if model.norm == 1:
         right = np.r_[np.ones(n_groups), np.zeros(d)]
-        highs = _with_rows(model, right, right, {})
+        highs = with_rows(model.watch, right, right, {})
         for side in (1, -1):
-            _add_units(highs, coordinates, -side, scales / scales.min())
+            add_units(highs, coordinates, -side, scales / scales.min())
         leading = [Slack(row, side) for side in (1, -1) for row in coordinates.tolist()]
         logicals = [Slack(row, 0) for row in range(len(right))]
         body = model.points.T
     else:
         right = np.r_[np.ones(n_groups), np.zeros(2 * d)]
-        highs = _with_rows(model, np.where(right == 1, 1, -np.inf), right, {})
+        highs = with_rows(model.watch, np.where(right == 1, 1, -np.inf), right, {})
         reach = np.sqrt(scales.min()) / scales
-        _add_columns(highs, np.r_[np.zeros(n_groups), -reach, -reach][:, None], reach.max())
+        add_columns(highs, np.r_[np.zeros(n_groups), -reach, -reach][:, None], reach.max())
         leading = []
         logicals = [Slack(row, -(row >= n_groups)) for row in range(len(right))]
         body = np.vstack([model.points.T, -model.points.T])
     first_point = highs.getNumCol()
-    _add_columns(highs, np.vstack([model.membership, body]))
+    add_columns(highs, np.vstack([model.membership, body]))
     if model.start.slacks is not None:
         _start_from(highs, model, leading, logicals)
-    solution, basis = _run(highs, model), highs.getBasis()
+    solution, basis = run(highs, model.watch), highs.getBasis()
     is_basic = [status == _BASIC for status in basis.col_status]
     slacks = [slack for slack, basic in zip(leading, is_basic, strict=False) if basic]
     slacks += [s for s, status in zip(logicals, basis.row_status, strict=True) if status == _BASIC]
@@ -97,57 +95,4 @@ def _start_from(
     basis = highspy.HighsBasis()
     basis.col_status = [_BASIC if basic else _AT_ZERO for basic in is_basic]
     basis.row_status = [_BASIC if slack in slacks else _AT_TOP for slack in logicals]
-    _require(highs.setBasis(basis))
-
-
-def _with_rows(
-    model: Model, lower: Floats, upper: Floats, options: dict[str, Any]
-) -> highspy.Highs:
-    highs = highspy.Highs()  # type: ignore[no-untyped-call]
-    common: dict[str, Any] = {
-        "output_flag": False,
-        "presolve": "off",  # it finds nothing in dense rows
-        "simplex_scale_strategy": 0,  # the image is scaled already
-        "small_matrix_value": 1e-12,
-        "primal_feasibility_tolerance": 1e-9,
-        "dual_feasibility_tolerance": 1e-9,
-        "simplex_iteration_limit": 10_000 + 100 * len(lower),
-        "time_limit": model.watch.remaining(),
-    }
-    for name, value in (common | options).items():
-        _require(highs.setOptionValue(name, value))
-    none = np.zeros(0, dtype=np.int32)
-    _require(highs.addRows(len(lower), lower, upper, 0, none, none, np.zeros(0)))
-    return highs
-
-
-def _add_units(
-    highs: highspy.Highs, rows: NDArray[Any], entry: float, costs: Floats, lower: float = 0
-) -> None:
-    """Add, for each of these rows, a column with that one entry."""
-    n = len(rows)
-    bounds = np.full(n, float(lower)), np.full(n, np.inf)
-    _require(highs.addCols(n, costs, *bounds, n, np.arange(n), rows, np.full(n, float(entry))))
-
-
-def _add_columns(highs: highspy.Highs, block: Floats, cost: float = 0) -> None:
-    n = block.shape[1]
-    columns, rows = np.nonzero(block.T)
-    starts = np.searchsorted(columns, np.arange(n))
-    costs, bounds = np.full(n, float(cost)), (np.zeros(n), np.full(n, np.inf))
-    _require(highs.addCols(n, costs, *bounds, len(rows), starts, rows, block[rows, columns]))
-
-
-def _run(highs: highspy.Highs, model: Model) -> highspy.HighsSolution:
-    """Return whatever HiGHS ends with. Its status is only a hint, so a rough answer may do."""
-    highs.run()
-    model.watch.tick()
-    solution = highs.getSolution()
-    if not solution.value_valid:
-        raise RuntimeError(highs.modelStatusToString(highs.getModelStatus()))
-    return solution
-
-
-def _require(status: highspy.HighsStatus) -> None:
-    if status == highspy.HighsStatus.kError:
-        raise RuntimeError("HiGHS refused the model")
+    require(highs.setBasis(basis))

@@ -1,0 +1,52 @@
+"""The certified maximum margin after a layer."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from fractions import Fraction
+
+import numpy as np
+
+from certsep.certificate import Margin
+from certsep.errors import UndecidedError
+from certsep.exact.matrix import Matrix
+from certsep.network import Network
+from certsep.problem import Pair
+from certsep.prove.options import Options
+from certsep.prove.run import prove
+from certsep.theory.sample import Sample
+from certsep.watch import Watch
+
+_EXACT_UP_TO = 64  # neurons; on wider layers the last digits cost far more than all the rest
+
+
+@dataclass(frozen=True)
+class BestMargins:
+    """Certifies one layer after another on the same points, each search within a time limit."""
+
+    points: Matrix
+    sample: Sample
+    time_limit: float | None
+
+    def after(self, network: Network, *, exact: bool = False) -> Margin | None:
+        """Bound the least margin of a class against the rest, or return None if time ran out."""
+        width = network.layers[-1]._weight.n_rows
+        goal = "exact" if exact else "auto" if width <= _EXACT_UP_TO else "bounds"
+        found = [self._of_class(network, code, goal) for code in self.sample.positives]
+        known = [margin for margin in found if margin is not None]
+        if not known:
+            return None
+        lower = min(margin.lower_squared if margin else Fraction(0) for margin in found)
+        return Margin(lower, min(margin.upper_squared for margin in known), 2)
+
+    def _of_class(self, network: Network, code: int, goal: str) -> Margin | None:
+        signs = np.where(self.sample.codes == code, 1, -1).astype(np.int8)
+        pair = Pair((0, 1), np.arange(len(signs)), signs, self.points)
+        options = Options(2, True, goal, "auto", self.time_limit)
+        watch = Watch(self.time_limit, self.sample.watch.show)
+        try:
+            margin = prove(pair, network, options, watch, {}).margin
+        except UndecidedError as error:
+            partial: Margin | None = error.partial.margin
+            return partial
+        return margin or Margin(Fraction(0), Fraction(0), 2)

@@ -1,0 +1,133 @@
+"""A counterexample as a Python program."""
+
+from __future__ import annotations
+
+import ast
+import inspect
+import sys
+import textwrap
+from collections.abc import Iterator
+from fractions import Fraction
+from pathlib import Path
+from types import CodeType
+from typing import Any
+
+import numpy as np
+
+
+def reproduction(statement: Any, X: Any, y: Any) -> str:
+    """Write a program that imports the statement, or repeats its source, and fails on this data."""
+    name = getattr(statement, "__name__", "")
+    name = name if name.isidentifier() and name not in ("X", "y") else "statement"
+    definitions: dict[str, str] = {}
+    _define(name, statement, definitions)
+    data = [f"X = {_literal(X)}", f"y = {_literal(y)}", f"assert {name}(X, y)"]
+    program = [*definitions.values(), *data]
+    for needle, line in (
+        ("numpy.", "import numpy"),
+        ("Fraction(", "from fractions import Fraction"),
+    ):
+        if any(needle in part for part in program) and line not in program:
+            program.insert(0, line)
+    return "\n".join(program)
+
+
+def _define(name: str, value: Any, definitions: dict[str, str]) -> None:
+    """Add the lines that give a name its value, after those of any names that it needs."""
+    if name in definitions:
+        return
+    if (line := _imported(name, value)) is not None:
+        definitions[name] = line
+    elif (literal := _literal(value)) is not None:
+        definitions[name] = f"{name} = {literal}"
+    elif (source := _source(name, value)) is not None:
+        definitions[name] = source
+        cells = zip(value.__code__.co_freevars, value.__closure__ or (), strict=True)
+        scope = value.__globals__ | {free: cell.cell_contents for free, cell in cells}
+        for needed in _names(value.__code__):
+            if needed in scope and needed.isidentifier():
+                _define(needed, scope[needed], definitions)
+        definitions[name] = definitions.pop(name)
+    else:
+        definitions[name] = f"# Define {name} here, as it was during the hunt."
+
+
+def _imported(name: str, value: Any) -> str | None:
+    """Import a module, or a part of an installed one. A user's own files may not be on the path."""
+    if inspect.ismodule(value):
+        module, line = value, f"import {value.__name__}"
+        own_name = value.__name__
+    else:
+        module = sys.modules.get(getattr(value, "__module__", None) or "")  # type: ignore[assignment]
+        own_name = getattr(value, "__name__", "")
+        if module is None or getattr(module, own_name, None) is not value:
+            return None
+        line = f"from {_shortest_home(module.__name__, own_name, value)} import {own_name}"
+        if module.__name__ == "__main__" or (inspect.isfunction(value) and _is_loose(module)):
+            return None
+    return line if own_name == name else f"{line} as {name}"
+
+
+def _is_loose(module: Any) -> bool:
+    path = Path(getattr(module, "__file__", None) or sys.base_prefix)
+    is_installed = any(path.is_relative_to(prefix) for prefix in (sys.prefix, sys.base_prefix))
+    return not is_installed and module.__name__.split(".")[0] != "certsep"
+
+
+def _shortest_home(module: str, name: str, value: Any) -> str:
+    parts = module.split(".")
+    homes = (".".join(parts[:count]) for count in range(1, len(parts) + 1))
+    return next(home for home in homes if getattr(sys.modules.get(home), name, None) is value)
+
+
+def _source(name: str, function: Any) -> str | None:
+    if not inspect.isfunction(function):
+        return None
+    try:
+        tree = ast.parse("".join(inspect.findsource(function)[0]))
+    except (OSError, SyntaxError):
+        return None
+    line = function.__code__.co_firstlineno
+    kind = ast.Lambda if function.__name__ == "<lambda>" else ast.FunctionDef
+    nodes = [n for n in ast.walk(tree) if isinstance(n, kind) and n.lineno == line]
+    if len(nodes) != 1 or not isinstance(node := nodes[0], ast.Lambda | ast.FunctionDef):
+        return None
+    # Defaults and annotations are evaluated at once, and may need names that are gone.
+    defaults = [_literal(each) for each in function.__defaults__ or ()]
+    if None in defaults or function.__kwdefaults__:
+        return None
+    node.args.defaults = [ast.parse(str(each), mode="eval").body for each in defaults]
+    if isinstance(node, ast.Lambda):
+        return f"{name} = {ast.unparse(node)}"
+    for argument in ast.walk(node.args):
+        if isinstance(argument, ast.arg):
+            argument.annotation = None
+    node.name, node.returns = name, None
+    return f"\n{textwrap.dedent(ast.unparse(node))}\n"
+
+
+def _names(code: CodeType) -> Iterator[str]:
+    yield from (*code.co_names, *code.co_freevars)
+    for constant in code.co_consts:
+        if isinstance(constant, CodeType):
+            yield from _names(constant)
+
+
+def _literal(value: Any) -> str | None:
+    """Write plain data exactly, or return None."""
+    if isinstance(value, np.ndarray | np.generic):
+        cells = _literal(value.tolist())
+        return cells and f"numpy.array({cells}, {value.dtype.str!r}){'[()]' * (not value.ndim)}"
+    if isinstance(value, list | tuple):
+        parts = list(map(_literal, value))
+        inner = ", ".join(map(str, parts))
+        return (
+            None
+            if None in parts
+            else f"[{inner}]"
+            if isinstance(value, list)
+            else f"({inner}{',' * (len(parts) == 1)})"
+        )
+    if isinstance(value, float) and not np.isfinite(value):
+        return f"float('{value}')"
+    return repr(value) if isinstance(value, int | float | str | Fraction | None) else None

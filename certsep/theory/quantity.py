@@ -1,0 +1,103 @@
+"""Bounds as numbers that print, round and compare rigorously at any size."""
+
+from __future__ import annotations
+
+import math
+import numbers
+import operator
+from collections.abc import Callable
+from dataclasses import dataclass
+from decimal import Decimal
+from fractions import Fraction
+from typing import Any
+
+from certsep import arguments
+from certsep.exact import real
+from certsep.exact.real import Direction, Real
+from certsep.limits import MAX_BITS
+
+
+def _comparison(holds: Callable[[int, int], bool]) -> Callable[[Quantity, Any], bool]:
+    def compared(self: Quantity, other: Any) -> Any:
+        if isinstance(other, Quantity):
+            return holds(real.compare(self._value, other._value), 0)
+        if isinstance(other, numbers.Rational):
+            ratio = other if isinstance(other, Fraction) else int(other.numerator)
+            return holds(real.compare(self._value, ratio), 0)
+        if isinstance(other, float) and not math.isfinite(other):
+            return holds(0, other)  # type: ignore[arg-type]
+        if isinstance(other, numbers.Real | Decimal):
+            return holds(real.compare(self._value, arguments.rational("the number", other)), 0)
+        return NotImplemented
+
+    return compared
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Quantity:
+    """A real number that may be irrational, and far outside the range of a float.
+
+    Comparing it with a number or another quantity gives the true answer. ``str``, ``float`` and
+    ``int`` round in the direction in which it stays a valid bound; the last two raise
+    OverflowError for a size that they cannot hold.
+
+    Attributes
+    ----------
+    rounding : {"down", "up"}
+    """
+
+    _value: Real
+    rounding: Direction
+
+    __lt__, __le__ = _comparison(operator.lt), _comparison(operator.le)
+    __gt__, __ge__ = _comparison(operator.gt), _comparison(operator.ge)
+    __eq__ = _comparison(operator.eq)
+
+    @property
+    def squared(self) -> Fraction | None:
+        """The exact square, or None if it is irrational or past 2**28 bits."""
+        return real.exact_square(self._value)
+
+    @property
+    def log10(self) -> float:
+        """The base-10 logarithm, rounded as the quantity is."""
+        if self == 0:
+            return -math.inf
+        return 0.0 if self == 1 else real.to_float(real.log10(self._value), self.rounding)
+
+    def digits(self, count: int) -> str:
+        """Write at most this many significant digits, up to 20."""
+        return real.to_text(self._value, min(arguments.whole("count", count, 1), 20), self.rounding)
+
+    def __float__(self) -> float:
+        return real.to_float(self._value, self.rounding)
+
+    def __int__(self) -> int:
+        if self > 1 << MAX_BITS // 4:
+            raise OverflowError(f"{self.digits(6)} is too long for an integer; use log10")
+        sign = 1 if self.rounding == "up" else -1
+        return sign * math.ceil(real.to_fraction(real.ceil(self._value * sign), "up"))
+
+    def __bool__(self) -> bool:
+        return self != 0
+
+    def __str__(self) -> str:
+        return self.digits(15)
+
+    def __format__(self, spec: str) -> str:
+        return format(float(self), spec) if spec else str(self)
+
+    def __repr__(self) -> str:
+        return f"<Quantity {self}>"
+
+
+def root(square: Fraction, rounding: Direction = "down") -> Quantity:
+    """Return the square root of a fraction."""
+    return Quantity(real.sqrt(square), rounding)
+
+
+def as_real(name: str, value: object) -> Real:
+    """Take a positive number or quantity that a user passed."""
+    if isinstance(value, Quantity) and value > 0:
+        return value._value
+    return real.real(arguments.positive(name, value))

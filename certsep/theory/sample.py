@@ -1,0 +1,166 @@
+"""Labelled points as the first paper sees them: their order, δ, R and γ."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from fractions import Fraction
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from certsep.arguments import rational, shown
+from certsep.errors import InputError
+from certsep.exact.closest import Closest, closest_pair
+from certsep.exact.lattice import Lattice
+from certsep.exact.matrix import Indices
+from certsep.exact.numbers import quoted
+from certsep.exact.roots import rational_root
+from certsep.problem import Label, Problem
+from certsep.watch import Watch
+
+NameRows = Callable[[Sequence[int]], str]
+
+
+def by_number(rows: Sequence[int]) -> str:
+    """Name one or two rows by their positions."""
+    return f"row{'s' * (len(rows) > 1)} {' and '.join(map(str, rows))}"
+
+
+@dataclass(frozen=True)
+class Geometry:
+    """The two lengths on which the first paper's bounds depend.
+
+    Attributes
+    ----------
+    delta_squared, radius_squared : Fraction
+        Exactly the least squared distance between classes, and the greatest squared norm.
+    closest_rows : (int, int)
+        Two rows at that distance.
+    n_points, dimension : int
+    """
+
+    delta_squared: Fraction
+    radius_squared: Fraction
+    closest_rows: tuple[int, int]
+    n_points: int
+    dimension: int
+
+    @property
+    def delta(self) -> Fraction:
+        """δ, if it is rational, and otherwise rounded down to six digits."""
+        return rational_root(self.delta_squared, "down")
+
+    @property
+    def radius(self) -> Fraction:
+        """R, if it is rational, and otherwise rounded up to six digits."""
+        return rational_root(self.radius_squared, "up")
+
+    def __repr__(self) -> str:
+        lengths = f"delta {shown(self.delta, 'down')}, radius {shown(self.radius, 'up')}"
+        return f"<Geometry of {self.n_points:,} x {self.dimension:,} points: {lengths}>"
+
+
+def geometry(X: Any, y: Any) -> Geometry:
+    """Measure δ, the least distance between classes, and R, the greatest norm.
+
+    Both are exact, and the memory used is linear in the number of rows. There may be any number
+    of classes. A point with two labels is an error.
+
+    Examples
+    --------
+    >>> found = geometry([[3, 4], [0, 4], [0, 0]], ["a", "b", "a"])
+    >>> found.delta_squared, found.radius, found.closest_rows
+    (Fraction(9, 1), Fraction(5, 1), (0, 1))
+    """
+    return Sample.of(Problem.of(X, y)).geometry
+
+
+@dataclass(frozen=True, eq=False)
+class Sample:
+    """Points of two or more classes. What is measured about them is measured once."""
+
+    points: Lattice
+    classes: tuple[Label, ...]
+    codes: Indices
+    name_rows: NameRows = by_number
+    watch: Watch = field(default_factory=Watch)
+
+    @classmethod
+    def of(
+        cls, problem: Problem, name_rows: NameRows = by_number, watch: Watch | None = None
+    ) -> Sample:
+        """Take a problem that has at least two classes."""
+        if len(problem.classes) < 2:
+            raise InputError(f"there is only one class, {problem.listing()}; two are needed")
+        points = Lattice.of(problem.points)
+        return cls(points, problem.classes, problem.codes, name_rows, watch or Watch())
+
+    def __len__(self) -> int:
+        return len(self.codes)
+
+    @property
+    def positives(self) -> range:
+        """The codes that get a readout: the second of two classes, or each of more."""
+        return range(len(self.classes) == 2, len(self.classes))
+
+    @cached_property
+    def order(self) -> Indices:
+        """The rows by falling norm, with ties in the order given."""
+        return np.argsort(-self.points.squared_norms, kind="stable")
+
+    def opponents(self, position: int) -> Indices:
+        """Return the rows of other classes that come after this position in the order."""
+        later = self.order[position + 1 :]
+        return np.asarray(later[self.codes[later] != self.codes[self.order[position]]])
+
+    @cached_property
+    def closest(self) -> Closest:
+        return closest_pair(self.points, self.codes, self.watch)
+
+    @cached_property
+    def geometry(self) -> Geometry:
+        squared, rows = self.closest
+        if not squared:
+            labels = " and ".join(quoted(self.classes[self.codes[row]]) for row in rows)
+            raise InputError(
+                f"the same point has the labels {labels} in {self.name_rows(rows)}, "
+                "so no network can separate them"
+            )
+        area, greatest = self.points.unit**2, self.points.squared_norms.max()
+        return Geometry(squared * area, greatest * area, rows, len(self), self.points.dimension)
+
+
+@dataclass(frozen=True)
+class Scales:
+    """The δ², R and γ that a construction works with."""
+
+    delta_squared: Fraction
+    radius: Fraction
+    gamma: Fraction
+
+    @classmethod
+    def of(cls, found: Geometry, gamma: Any = None, radius: Any = None) -> Scales:
+        """Validate a user's γ and R against the data, or choose them."""
+        size = found.radius if radius is None else rational("radius", radius)
+        if size < 0 or size**2 < found.radius_squared:
+            raise InputError(
+                f"radius must be at least the greatest norm, {shown(found.radius, 'up')}, "
+                f"not {shown(size, 'down')}"
+            )
+        sharp = found.delta_squared / (4 * size)
+        named = {"paper": sharp / (2 * found.dimension), "sharp": sharp}
+        gamma = "paper" if gamma is None else gamma
+        is_named = isinstance(gamma, str) and gamma in named
+        gap = named[gamma] if is_named else rational("gamma (a number, paper or sharp)", gamma)
+        if not 0 < gap <= sharp:
+            raise InputError(
+                f"gamma must be in (0, {shown(sharp, 'down')}], up to δ²/4R, "
+                f"not {shown(gap, 'up')}; the name 'sharp' gives that end exactly"
+            )
+        return cls(found.delta_squared, size, gap)
+
+    @property
+    def sharp_gamma(self) -> Fraction:
+        return self.delta_squared / (4 * self.radius)
