@@ -19,6 +19,7 @@ from certsep import checker
 from certsep.cli.main import main
 from certsep.io.problem_file import write_problem
 from certsep.problem import Problem
+from certsep.testing import degenerate_datasets, inseparable_datasets, separable_datasets
 from certsep.watch import Watch
 
 ROOT = Path(__file__).parents[1]
@@ -36,8 +37,27 @@ def dot(a, b):
     return sum(Fraction(p) * Fraction(q) for p, q in zip(a, b, strict=True))
 
 
+def planted(min_columns=1):
+    """Examples of either verdict with known margins, over every kind of cell."""
+    sizes = {"min_dimension": min_columns, "max_dimension": 4}
+    return st.one_of(
+        cell_kinds.flatmap(lambda cells: separable_datasets(elements=cells, **sizes)),
+        cell_kinds.flatmap(lambda cells: inseparable_datasets(elements=cells, **sizes)),
+        degenerate_datasets(**sizes),
+    )
+
+
+def problems(separable=False, min_columns=1):
+    """Pairs (X, y), planted or not. Separable ones are so through the origin too."""
+    through_origin = separable_datasets(fit_intercept=False, min_dimension=min_columns)
+    known = through_origin if separable else planted(min_columns)
+    return st.booleans().flatmap(
+        lambda is_planted: known.map(tuple) if is_planted else _unplanted(separable, min_columns)
+    )
+
+
 @st.composite
-def problems(draw, separable=False, min_columns=1):
+def _unplanted(draw, separable, min_columns):
     """Small problems with Fractions for cells. Half are labelled by a plane through the origin."""
     d, cells = draw(st.integers(min_columns, 4)), draw(cell_kinds).map(Fraction)
     X = draw(st.lists(st.lists(cells, min_size=d, max_size=d), min_size=2, max_size=12))
@@ -55,6 +75,24 @@ def gaussian(n, d, gap=0.05, seed=0):
     X, normal = rng.normal(size=(n, d)), rng.normal(size=d)
     y = X @ normal > 0
     return X + np.outer(np.where(y, gap, -gap), normal / np.linalg.norm(normal)), y
+
+
+def rings(seed, d=2):
+    """The first paper's data: a shell of 100 points between two shells of the other class."""
+    rng = np.random.default_rng(seed)
+    radii = np.concatenate(
+        [rng.uniform(*ends, 100) for ends in [(100, 120), (200, 240), (300, 360)]]
+    )
+    ways = rng.normal(size=(300, d))
+    return ways * (radii / np.linalg.norm(ways, axis=1))[:, None], np.repeat([1, 0, 1], 100)
+
+
+def features(network, x):
+    """One point after a network, in plain Fractions."""
+    for layer in network.layers:
+        x = [dot(w, x) + b for w, b in zip(layer.weight, layer.bias, strict=True)]
+        x = [max(value, 0) for value in x] if layer.activation == "relu" else x
+    return x
 
 
 def squared_margin(X, y, **options):

@@ -5,6 +5,7 @@ import os
 from fractions import Fraction
 from pathlib import Path
 
+import numpy as np
 import pytest
 from helpers import ROOT, run, run_copied_checker
 
@@ -40,3 +41,17 @@ def test_known_answers(command, expected):
         assert (margin and margin["decimal"]) == expected
     run("export", FOLDER / name, *flags, "-o", "p")
     assert run_copied_checker("c", "p").code == 0
+
+
+@pytest.mark.usefixtures("workspace")
+@pytest.mark.parametrize(
+    "name", ["tables/sonar.csv", "tables/banknote_authentication.csv", "mnist.npz"]
+)
+def test_compact_layers(name):
+    path = FOLDER / name
+    if name == "mnist.npz":
+        with np.load(path) as mnist:
+            rows = np.flatnonzero(np.isin(mnist["y_train"], (3, 8)))[:5000]
+            np.savez(path := "pair.npz", X=mnist["X_train"][rows], y=mnist["y_train"][rows])
+    assert run("construct", "relu", path, "--method", "compact", "-o", "net.npz").code == 0
+    assert run("certify", path, "--network", "net.npz", "--expect", "separable").code == 0

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from fractions import Fraction
 
 from certsep.audit.best import BestMargins
-from certsep.audit.findings import Finding, MethodAudit, judged, not_applicable
+from certsep.audit.findings import Finding, MethodAudit, judged, out_of_reach
 from certsep.certificate import Margin
 from certsep.exact.real import real, sqrt
 from certsep.theory.construction import METHODS, Construction, build
@@ -47,7 +47,7 @@ def findings(sample: Sample, scales: Scales, built: dict[str, Construction]) -> 
         if method in built:
             yield _margin(f"{name} (certsep)", "δ > 0 and 0 < γ ≤ δ²/4R", built[method])
         else:
-            yield not_applicable(f"{name} (certsep)", "margin", _TOO_LARGE)
+            yield out_of_reach(f"{name} (certsep)", "margin", _TOO_LARGE)
 
 
 def _papers(built: Construction | None, in_range: str) -> Iterator[Finding]:
@@ -59,7 +59,7 @@ def _papers(built: Construction | None, in_range: str) -> Iterator[Finding]:
     }
     if built is None:
         for statement, what in (about | {"Theorem 2.3": "margin"}).items():
-            yield not_applicable(statement, what, _TOO_LARGE)
+            yield out_of_reach(statement, what, _TOO_LARGE)
         return
     longest = max(each.squared_norm for each in built.readouts)
     figures = [
@@ -81,7 +81,7 @@ def _on_balls(sample: Sample, scales: Scales) -> Finding:
         cover = cover_of(sample, scales, "lp")
         built = build(cover._sample(sample.watch), scales, "lp", cover.radii)
     except TooLargeError:
-        return not_applicable("Theorem 2.4", "margin on balls", _TOO_LARGE)
+        return out_of_reach("Theorem 2.4", "margin on balls", _TOO_LARGE)
     hypotheses = f"{len(cover):,} balls are a (δ, 8R²/γ)-mutual cover"
     return _margin("Theorem 2.4", hypotheses, built, "margin on balls")
 

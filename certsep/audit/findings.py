@@ -73,6 +73,11 @@ def not_applicable(
     return Finding(statement, about, False, why, bound, achieved, NOT_APPLICABLE)
 
 
+def out_of_reach(statement: str, about: str, why: str, bound: Quantity | None = None) -> Finding:
+    """Record a statement whose hypotheses are met, but whose conclusion was not measured."""
+    return Finding(statement, about, True, f"not measured: {why}", bound, None, NOT_APPLICABLE)
+
+
 @dataclass(frozen=True)
 class MethodAudit:
     """Three margins on the features of one method's layer. With many classes, each is the least.

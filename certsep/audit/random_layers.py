@@ -7,7 +7,7 @@ from fractions import Fraction
 from typing import Any
 
 from certsep.arguments import shown
-from certsep.audit.findings import Finding, judged, not_applicable
+from certsep.audit.findings import Finding, judged, not_applicable, out_of_reach
 from certsep.errors import InputError
 from certsep.exact.real import least, real
 from certsep.theory import bounds
@@ -57,7 +57,7 @@ def _probability(sample: Sample, scales: Scales, p: Quantity) -> Finding:
     statement, about = "Theorem 2.2(i)", "least P(B_i)"
     if sample.points.dimension > 2 or len(sample) > _MOST_PLANAR_ROWS:
         why = f"P(B_i) is computed only in the plane, for up to {_MOST_PLANAR_ROWS:,} points"
-        return not_applicable(statement, about, why, p)
+        return out_of_reach(statement, about, why, p)
     gamma = min(scales.gamma, scales.sharp_gamma / 4)
     chances = []
     for position in range(len(sample)):

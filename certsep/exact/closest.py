@@ -77,7 +77,7 @@ class _Search:
             is_low = codes <= (codes.min() + codes.max()) // 2
             parts = [rows[is_low], rows[~is_low]]
         else:
-            axis = np.ptp(self._floats[rows[:: len(rows) // 256]], axis=0).argmax()
+            axis = np.ptp(self._floats[rows[:: len(rows) // 256 + 1]], axis=0).argmax()
             parts = np.array_split(rows[np.argsort(self._floats[rows, axis], kind="stable")], 2)
         for part in parts:
             yield from self._cells(part)

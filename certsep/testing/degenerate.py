@@ -12,7 +12,7 @@ from certsep.arguments import choice
 from certsep.errors import InputError
 from certsep.exact.convert import is_sequence
 from certsep.testing import planted
-from certsep.testing.example import Example, Point, Row, Sizes, shuffled, vectors
+from certsep.testing.example import Example, Point, Row, Sizes, shuffled
 
 _Shape = Callable[[st.DrawFn, Sizes], Example]
 
@@ -75,20 +75,20 @@ def _repeated_rows(draw: st.DrawFn, sizes: Sizes) -> Example:
 def _constant_columns(draw: st.DrawFn, sizes: Sizes) -> Example:
     d = max(draw(sizes.dimensions()), min(2, sizes.max_dimension))
     base = _either(draw, sizes._replace(min_dimension=1, max_dimension=max(d - 1, 1)))
-    constants = draw(vectors(planted.SMALL_INTEGERS, d - len(base.X[0])))
+    constants = draw(sizes.points(planted.SMALL_INTEGERS, d - len(base.X[0])))
     at = draw(st.integers(0, len(base.X[0])))
     return _mapped(base, lambda point: point[:at] + constants + point[at:], 1)
 
 
 def _collinear(draw: st.DrawFn, sizes: Sizes) -> Example:
-    way = [1, *draw(vectors(planted.SMALL_INTEGERS, draw(sizes.dimensions()) - 1))]
+    way = [1, *draw(sizes.points(planted.SMALL_INTEGERS, draw(sizes.dimensions()) - 1))]
     base = _either(draw, sizes._replace(min_dimension=1, max_dimension=1))
     return _mapped(base, lambda point: [point[0] * k for k in way], sum(k * k for k in way))
 
 
 def _facing(draw: st.DrawFn, sizes: Sizes, half_gap: Fraction, most_depth: int) -> Example:
     """Put the classes either side of a plane, with a planted pair straight across it."""
-    rest = vectors(planted.SMALL_INTEGERS, draw(sizes.dimensions()) - 1)
+    rest = sizes.points(planted.SMALL_INTEGERS, draw(sizes.dimensions()) - 1)
     foot = draw(rest)
     placed = [(foot, 0, 0), (foot, 1, 0)]
     if foot and sizes.max_size > 2:  # a corner then faces the middle of an edge

@@ -80,15 +80,15 @@ class Sizes(NamedTuple):
         """Draw a number of columns."""
         return st.integers(self.min_dimension, self.max_dimension)
 
+    def points(self, cells: st.SearchStrategy[Any], dimension: int) -> st.SearchStrategy[list[Any]]:
+        """Draw one point. Spare cells let the dimension shrink without disturbing later draws."""
+        drawn = max(dimension, min(self.max_dimension, 6))
+        return st.lists(cells, min_size=drawn, max_size=drawn).map(lambda point: point[:dimension])
+
     def rest(self, items: st.SearchStrategy[Any], taken: int) -> st.SearchStrategy[list[Any]]:
         """Draw one item for each row that is still to be added."""
         least = max(self.min_size - taken, 0)
         return st.lists(items, min_size=least, max_size=self.max_size - taken)
-
-
-def vectors(cells: st.SearchStrategy[Any], dimension: int) -> st.SearchStrategy[list[Any]]:
-    """Draw one point."""
-    return st.lists(cells, min_size=dimension, max_size=dimension)
 
 
 def shuffled(draw: st.DrawFn, rows: Sequence[Row], **known: Any) -> Example:

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 from certsep.arguments import rational
 from certsep.errors import InputError
-from certsep.testing.example import Cell, Example, Row, Sizes, dot, moved, shuffled, vectors
+from certsep.testing.example import Cell, Example, Row, Sizes, dot, moved, shuffled
 
 Cells = st.SearchStrategy[Cell]
 SMALL_INTEGERS: Cells = st.integers(-9, 9)
@@ -87,7 +87,7 @@ def _cells(elements: st.SearchStrategy[Any] | None) -> Cells:
 def separable(draw: st.DrawFn, sizes: Sizes, cells: Cells, fit_intercept: bool) -> Example:
     """Draw for `separable_datasets`."""
     d = draw(sizes.dimensions())
-    points, origin = vectors(cells, d), [0] * d
+    points, origin = sizes.points(cells, d), [0] * d
     # The planted points are centre ± normal, so the margin is the normal's length.
     normal = _not_zero(draw(points))
     centre, area = draw(points) if fit_intercept else origin, dot(normal, normal)
@@ -95,8 +95,8 @@ def separable(draw: st.DrawFn, sizes: Sizes, cells: Cells, fit_intercept: bool) 
     for label, sign in enumerate((-1, 1)):
         planted = moved(centre, sign, normal)
         has_room = d > 1 and len(rows) + 3 - label <= sizes.max_size
-        if has_room and draw(st.booleans()):  # the planted point is then inside an edge
-            along = _across(normal, draw(st.integers(0, d - 2)))
+        if draw(st.booleans()) and has_room:  # the planted point is then inside an edge
+            along = _across(normal, draw(st.integers(0, sizes.max_dimension)) % (d - 1))
             rows += [
                 (moved(planted, way * draw(st.integers(1, 3)), along), label) for way in (1, -1)
             ]
@@ -115,13 +115,13 @@ def separable(draw: st.DrawFn, sizes: Sizes, cells: Cells, fit_intercept: bool) 
 def inseparable(draw: st.DrawFn, sizes: Sizes, cells: Cells, distinct: bool) -> Example:
     """Draw for `inseparable_datasets`."""
     d = draw(sizes.dimensions())
-    points = vectors(cells, d)
+    points = sizes.points(cells, d)
     common, rows = draw(points), list[Row]()
     for label in (1, 0):
         least = int(distinct and label == 1)
-        most = min(d, sizes.max_size - len(rows) - 1 - label)
+        most = min(sizes.max_dimension, sizes.max_size - len(rows) - 1 - label)
         offsets = draw(st.lists(points, min_size=least, max_size=most))
-        offsets = [_not_zero(offset) for offset in offsets]
+        offsets[:1] = map(_not_zero, offsets[:1])
         # The offsets sum to zero, so the common point is this class's mean.
         offsets.append([-sum(offset[k] for offset in offsets) for k in range(d)])
         rows += [(moved(common, 1, offset), label) for offset in offsets]

@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 
 from certsep.arguments import positive, shown, whole
 from certsep.errors import InputError
-from certsep.testing.example import Cell, Example, Point, Row, Sizes, dot, moved, shuffled, vectors
+from certsep.testing.example import Cell, Example, Point, Row, Sizes, dot, moved, shuffled
 
 _GRIDS = st.sampled_from([1, 2, 4, 8, 64, 2**20])
 _PLACES = st.sampled_from(["anywhere", "mirrored", "near", "on the sphere"])
@@ -61,7 +61,7 @@ def _spaced(
 ) -> Example:
     """Draw in the unit ball, and scale at the end."""
     d, grid = draw(sizes.dimensions()), draw(_GRIDS)
-    cells = vectors(st.integers(-grid, grid), d)
+    cells = sizes.points(st.integers(-grid, grid), d)
     rows: list[Row] = []
     if gap is None:
         rows = [(_inside(draw(cells), grid), label) for label in range(n_classes)]

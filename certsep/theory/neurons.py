@@ -69,17 +69,18 @@ def by_programme(sample: Sample, scales: Scales) -> list[Neuron]:
 
 
 def _programmed(sample: Sample, scales: Scales, row: int, opponents: Indices) -> Neuron:
-    """Seek w = u * x / R with u in [-1, 1], so that ‖w‖ ≤ 1, and take b = γ - w·x.
+    """Seek w = u * |x| / R with u in [-1, 1], so that ‖w‖ ≤ 1, and take b = γ - w·x.
 
-    That leaves w·(x - z) ≥ 2γ for each opponent z, which u = 1 is known to meet. So an answer that
-    misses is moved towards 1 until the exact test passes.
+    That leaves w·(x - z) ≥ 2γ for each opponent z, which w = x/R is known to meet. So an answer
+    that misses is moved towards that until the exact test passes.
     """
     points, point = sample.points, sample.points.integers[row].astype(object)
     scale = points.unit / (scales.radius * LP_GRID)
     proposal = _proposed_steps(sample, scales, row, opponents)
+    safe = np.where(point < 0, -LP_GRID, LP_GRID)
     for blend in (0, 2**-16, 2**-8, 2**-4, 2**-1, 1):
-        steps = np.ceil(proposal + blend * (LP_GRID - proposal)).astype(np.int64)
-        integers = point * steps.astype(object)
+        steps = np.rint(proposal + blend * (safe - proposal)).astype(np.int64)
+        integers = np.abs(point) * steps.astype(object)
         products = points.products(integers[None])[0]
         if (products[row] - products[opponents].max()) * scale * points.unit >= 2 * scales.gamma:
             bias = scales.gamma - products[row] * scale * points.unit
@@ -92,7 +93,7 @@ def _proposed_steps(sample: Sample, scales: Scales, row: int, opponents: Indices
     from certsep.solve.box import point_in_box
 
     points, centred = sample.points, sample.points.centred
-    rows = (centred.floats[row] - centred.floats[opponents]) * points.floats[row]
+    rows = (centred.floats[row] - centred.floats[opponents]) * np.abs(points.floats[row])
     # A vertex meets its inequalities with nothing to spare for rounding, so ask for a little more.
     gamma = min(scales.gamma * Fraction(65, 64), scales.sharp_gamma)
     least = 2 * gamma * scales.radius / (points.unit**2 * 2 ** (points.bits + centred.bits))
