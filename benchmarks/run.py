@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 import os
 import subprocess
 import sys
@@ -23,6 +24,7 @@ ROOT = Path(__file__).parents[1]
 sys.path.insert(0, str(ROOT / "tests"))
 from hard_cases import cases  # noqa: E402
 from helpers import gaussian  # noqa: E402
+from helpers import rings as drawn_rings  # noqa: E402
 
 PUBLIC = [
     "tables/sonar.csv",
@@ -123,8 +125,38 @@ def digest() -> None:
     print(f"100,000 x 50 decimals: {seconds(partial(matrix_digest, decimals)):.2f} s")
 
 
+def relu() -> None:
+    """Time the separating layers, and the audit of the rings."""
+    rings = certsep.load_data(ROOT / "data/three_rings.csv")
+    problems = {"three rings": (rings.X, rings.y)}
+    if folder := os.environ.get("CERTSEP_PUBLIC_DATA"):
+        for name in ("sonar", "banknote_authentication"):
+            table = certsep.load_data(Path(folder, f"tables/{name}.csv"))
+            problems[name] = table.X, table.y
+        with np.load(Path(folder, "mnist.npz")) as mnist:
+            rows = np.flatnonzero(np.isin(mnist["y_train"], (3, 8)))[:5000]
+            problems["MNIST"] = mnist["X_train"][rows].reshape(5000, -1), mnist["y_train"][rows]
+    for (name, problem), method in itertools.product(
+        problems.items(), ("compact", "closed-form", "lp")
+    ):
+        job = partial(certsep.theory.relu_separator, *problem, method)
+        try:
+            print(f"{name}: {job()}, {seconds(job):.2f} s")
+        except certsep.InputError:
+            print(f"{name}: {method} is refused")
+    print(
+        f"audit of the rings: {seconds(partial(certsep.audit.audit_data, rings.X, rings.y)):.1f} s"
+    )
+    widths = [
+        certsep.theory.relu_separator(*drawn_rings(seed), "compact").width for seed in range(100)
+    ]
+    print(f"compact on 100 other draws of the rings: {min(widths)} to {max(widths)} neurons")
+
+
 if __name__ == "__main__":
-    sections = {section.__name__: section for section in (public, hard, crossover, large, digest)}
+    sections = {
+        section.__name__: section for section in (public, hard, crossover, large, digest, relu)
+    }
     for name in sys.argv[1:] or sections:
         print(f"# {name}")
         sections[name]()

@@ -55,5 +55,6 @@ def test_every_limit_and_public_name_is_documented():
     assert all(f"{value:,}" in stated for name, value in vars(limits).items() if name[:4] == "MAX_")
     assert checker.MAX_HEX_DIGITS == limits.MAX_HEX_DIGITS
     assert checker.MAX_CERTIFICATE_BYTES == limits.MAX_FILE_BYTES
-    manual = (ROOT / "docs/python.md").read_text("utf-8")
-    assert [name for name in certsep.__all__ if f"`{name}" not in manual] == []
+    manual = "".join(page.read_text("utf-8") for page in PAGES)
+    for module in (certsep, certsep.theory, certsep.audit, certsep.testing):
+        assert [name for name in module.__all__ if not re.search(rf"[`.]{name}\b", manual)] == []

@@ -81,9 +81,15 @@ class Sizes(NamedTuple):
         return st.integers(self.min_dimension, self.max_dimension)
 
     def points(self, cells: st.SearchStrategy[Any], dimension: int) -> st.SearchStrategy[list[Any]]:
-        """Draw one point. Spare cells let the dimension shrink without disturbing later draws."""
+        """Draw one point.
+
+        Spare cells let the dimension shrink without disturbing later draws. They come first, which
+        is where shrinking puts its zeros.
+        """
         drawn = max(dimension, min(self.max_dimension, 6))
-        return st.lists(cells, min_size=drawn, max_size=drawn).map(lambda point: point[:dimension])
+        return st.lists(cells, min_size=drawn, max_size=drawn).map(
+            lambda point: point[drawn - dimension :]
+        )
 
     def rest(self, items: st.SearchStrategy[Any], taken: int) -> st.SearchStrategy[list[Any]]:
         """Draw one item for each row that is still to be added."""

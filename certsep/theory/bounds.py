@@ -85,7 +85,7 @@ def projection_dimension(
     """Return k, the dimension in which Theorem 1.4 reasons.
 
     ``k = C (32R / δ²)² (ω² + R²)``, rounded up and at least 2. The paper leaves C open. That 48 is
-    enough is certsep's own argument, given in ``docs/theory.md``.
+    enough is certsep's own argument, given in ``docs/relu.md``.
 
     Examples
     --------
