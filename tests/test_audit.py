@@ -91,7 +91,8 @@ def test_events_match_their_definition(data, draws):
     row = st.lists(st.fractions(-2, 2, max_denominator=4), min_size=d + 1, max_size=d + 1)
     neurons = draws.draw(st.lists(row, min_size=1, max_size=8))
     network = certsep.Network.dense([([n[1:] for n in neurons], [n[0] for n in neurons])])
-    found = events.events_of(sample, scales, network.layers[0])
+    within_ball = draws.draw(st.booleans())
+    found = events.events_of(sample, scales, network.layers[0], within_ball=within_ball)
     order = sorted(range(len(X)), key=lambda i: -dot(X[i], X[i]))
     for at, i in enumerate(order):
         later = [X[j] for j in order[at:] if data.y[j] != data.y[i]]
@@ -100,12 +101,37 @@ def test_events_match_their_definition(data, draws):
             for k, (b, *w) in enumerate(neurons)
             if dot(w, X[i]) + b >= scales.gamma
             and all(dot(w, z) + b <= -scales.gamma for z in later)
-            and (later or b <= 0 or b * b <= scales.radius**2 * dot(w, w))
+            and (later or not within_ball or b <= 0 or b * b <= scales.radius**2 * dot(w, w))
         ]
         assert found.neurons[i] in (meeting or [None])
     peaks = [features(network, x)[k] for x in X for k in found.neurons if k is not None]
     assert found.greatest_feature == max(peaks, default=0)
     assert (found.best_gamma >= scales.gamma) == (not found.unserved)
+
+
+@pytest.mark.parametrize("method", ["lp", "closed-form"])
+def test_a_built_layer_meets_every_event(method):
+    X, y = [[1, 1], [-1, -1], [1, -1], [-1, 1], [0, 0]], [0, 0, 1, 1, 0]
+    found = audit.audit_data(X, y, network=theory.relu_separator(X, y, method).network)
+    assert None not in found.layer.neurons
+    assert found.findings[-1].status == "proved here"
+
+
+def test_symmetric_data_whose_k_is_a_whole_number_in_disguise():
+    X = np.vstack([np.eye(3), -np.eye(3), np.zeros((1, 3))])
+    (finding,) = (f for f in audit.audit_data(X, [0] * 6 + [1]).findings if "1.4" in f.statement)
+    assert "k = 196609" in finding.hypotheses
+
+
+def test_a_statement_that_needs_its_own_folder_is_reproduced():
+    Path("mine").mkdir()
+    Path("mine/sibling.py").write_text("MOST = 2\n")
+    lines = ["import sibling", "class Rule: spare = 1", "def few(X, y, *, k=0):"]
+    Path("mine/rule.py").write_text(
+        "\n".join(lines) + " return len(y) <= sibling.MOST + Rule.spare"
+    )
+    result = run("audit", "--statement", "mine/rule.py:few", "--json")
+    assert fails_when_run(json.loads(result.out)["hunts"][0]["reproduction"])
 
 
 def test_a_layer_is_told_which_gamma_it_would_meet():

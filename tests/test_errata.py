@@ -55,18 +55,19 @@ def test_c2_long_weights_meet_every_event_and_miss_the_margin():
 
 
 @pytest.mark.parametrize(
-    ("second", "weights", "squared", "has_a_neuron"),
+    ("second", "weights", "squared", "is_in_ball"),
     [
         pytest.param([0, 1, 3], [52, -4], F(1, 2720), False, id="c3 without the ball clause"),
         pytest.param([1, 1, F(7, 5)], [F(212, 5), -4], F(25, 45344), True, id="c4 in the unit box"),
     ],
 )
-def test_looser_neurons_break_the_bound(second, weights, squared, has_a_neuron):
+def test_looser_neurons_break_the_bound(second, weights, squared, is_in_ball):
     network, gamma = layer([1, 0, F(-3, 4)], second), F(1, 4)
     assert algorithm_2(network, *TWO, gamma) == weights
     assert own_margin_squared(weights, network, *TWO) == squared
     assert squared < theory.relu_separator(*TWO).bound_squared == F(1, 1312)
-    assert (audit.audit_data(*TWO, network=network).layer.neurons[1] == 1) == has_a_neuron
+    printed, measured = audit.audit_data(*TWO, network=network).findings[-2:]
+    assert (printed.hypotheses_met, measured.status) == (is_in_ball, "proved here")
 
 
 def test_c5_algorithm_2_on_centres_misclassifies_a_point_of_a_ball():

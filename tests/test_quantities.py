@@ -16,7 +16,7 @@ from hypothesis import strategies as st
 from scipy.spatial import ConvexHull, KDTree
 
 from certsep import InputError, UndecidedError, testing, theory
-from certsep.exact import closest, real
+from certsep.exact import closest, numbers, real
 from certsep.problem import Problem
 from certsep.theory import Quantity, events
 from certsep.theory.sample import Sample, Scales
@@ -132,6 +132,22 @@ def test_irrational_numbers_that_are_equal_are_undecided(monkeypatch):
     monkeypatch.setattr(real, "_PRECISIONS", (64, 256, 1024))
     with pytest.raises(UndecidedError, match="may be equal"):
         real.compare(real.log(4), 2 * real.log(2))
+
+
+def test_formats_round_on_the_safe_side_too():
+    low = theory.deterministic_margin_bound(gamma="1/4", n_points=1000, radius=1)
+    assert (f"{low:.2e}", f"{low:>30}") == (low.digits(3), str(low).rjust(30))
+    assert [f"{Quantity(real.real(384), way):.1e}" for way in ("down", "up")] == [
+        "3.8e+2",
+        "3.9e+2",
+    ]
+
+
+def test_any_kind_of_rational_compares_by_its_value():
+    quarter = Quantity(real.real(F(1, 4)), "down")
+    assert quarter == numbers._Coprime(1, 4)
+    assert np.int8(0) < quarter == np.float32(0.25)
+    assert quarter < Decimal("0.2500001")
 
 
 def test_int_rounds_as_the_quantity_does():

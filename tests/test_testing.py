@@ -69,6 +69,11 @@ def test_a_failure_shrinks_to_the_few_small_points_that_cause_it(strategy):
     assert np.abs(found.X).max() <= 2
 
 
+def test_a_near_miss_is_shown_as_one():
+    with pytest.raises(AssertionError, match=r"at least 1\.0000000000001, but"):
+        testing.assert_margin([[0], [2]], [0, 1], at_least="1.0000000000001")
+
+
 def test_a_failed_assertion_shows_its_witness():
     X, y = [[0, 0], [4, 0], [9, 9], [F(1, 3), 0]], ["a", "b", "b", "a"]
     with pytest.raises(AssertionError) as failure:

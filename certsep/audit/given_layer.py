@@ -15,7 +15,7 @@ from certsep.audit.findings import (
 from certsep.certificate import Margin
 from certsep.exact.real import sqrt
 from certsep.exact.roots import decimal_root
-from certsep.network import Network
+from certsep.network import Dense, Network
 from certsep.theory.bounds import random_margin_bound, readout_bound_squared
 from certsep.theory.events import events_of
 from certsep.theory.quantity import Quantity, root
@@ -28,40 +28,45 @@ def audit_layer(
     sample: Sample, scales: Scales, layer: Network, best: BestMargins
 ) -> tuple[LayerAudit, list[Finding]]:
     """Find which rows the layer serves, and judge the margins that would follow."""
-    events, n = events_of(sample, scales, layer.layers[0]), len(sample)
-    margin = best.after(layer)
+    dense, n = layer.layers[0], len(sample)
+    events, margin = events_of(sample, scales, dense), best.after(layer)
     printed = random_margin_bound(gamma=scales.gamma, n_points=n, radius=scales.radius)
     if events.unserved:
         why = f"{len(events.unserved):,} of {n:,} points have no neuron that meets their event"
-        achieved = root(margin.lower_squared) if margin else None
-        findings = [
-            not_applicable(_PRINTED, "best margin", why, printed, achieved),
-            not_applicable(_MEASURED, "best margin", why, None, achieved),
-        ]
+        findings = [_unmet(_PRINTED, why, printed, margin), _unmet(_MEASURED, why, None, margin)]
     else:
-        peak, longest = events.greatest_feature, events.greatest_squared_norm
+        peak = events.greatest_feature
         measured = Quantity(sqrt(readout_bound_squared(scales.gamma, n, peak) / n), "down")
         if any(_status(margin, bound) == UNDECIDED for bound in (printed, measured)):
             margin = best.after(layer, exact=True) or margin
-        met = "every point has a neuron"
-        norms = f"{met}, of norm at most {decimal_root(longest, 4, 'up')}"
+        is_met, why = _as_printed(sample, scales, dense)
+        met = f"every point has a neuron, whose features are at most L = {shown(peak, 'up')}"
         findings = [
-            _against(_PRINTED, norms, printed, margin),
-            _against(
-                _MEASURED,
-                f"{met}, whose features are at most L = {shown(peak, 'up')}",
-                measured,
-                margin,
-            ),
+            (_against if is_met else _unmet)(_PRINTED, why, printed, margin),
+            _against(_MEASURED, met, measured, margin),
         ]
-        if longest > 1 and scales.gamma * 2 * sample.points.dimension != scales.sharp_gamma:
-            why = "for weights longer than 1 it is stated only at γ = δ²/8Rd"
-            findings[0] = not_applicable(
-                _PRINTED, "best margin", why, printed, findings[0].achieved
-            )
-    width = layer.layers[0]._weight.n_rows
+    width = dense._weight.n_rows
     summary = LayerAudit(width, events.neurons, events.greatest_feature, events.best_gamma, margin)
     return summary, findings
+
+
+def _as_printed(sample: Sample, scales: Scales, layer: Dense) -> tuple[bool, str]:
+    """Say whether the rest of the claim's own hypotheses are met, and why."""
+    events = events_of(sample, scales, layer, within_ball=True)
+    if events.unserved:
+        return (
+            False,
+            "a point without opponents has only neurons that are positive on the whole ball",
+        )
+    longest = events.greatest_squared_norm
+    if longest > 1 and scales.gamma * 2 * sample.points.dimension != scales.sharp_gamma:
+        return False, "for weights longer than 1 it is stated only at γ = δ²/8Rd"
+    return True, f"every point has a neuron, of norm at most {decimal_root(longest, 4, 'up')}"
+
+
+def _unmet(statement: str, why: str, bound: Quantity | None, margin: Margin | None) -> Finding:
+    achieved = root(margin.lower_squared) if margin else None
+    return not_applicable(statement, "best margin", why, bound, achieved)
 
 
 def _against(statement: str, hypotheses: str, bound: Quantity, margin: Margin | None) -> Finding:

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import ast
 import inspect
+import site
 import sys
-import textwrap
 from collections.abc import Iterator
 from fractions import Fraction
 from pathlib import Path
@@ -21,6 +21,8 @@ def reproduction(statement: Any, X: Any, y: Any) -> str:
     name = name if name.isidentifier() and name not in ("X", "y") else "statement"
     definitions: dict[str, str] = {}
     _define(name, statement, definitions)
+    if any(part.startswith("#") for part in definitions.values()):
+        definitions = _from_its_file(name, statement) or definitions
     data = [f"X = {_literal(X)}", f"y = {_literal(y)}", f"assert {name}(X, y)"]
     program = [*definitions.values(), *data]
     for needle, line in (
@@ -30,6 +32,20 @@ def reproduction(statement: Any, X: Any, y: Any) -> str:
         if any(needle in part for part in program) and line not in program:
             program.insert(0, line)
     return "\n".join(program)
+
+
+def _from_its_file(name: str, statement: Any) -> dict[str, str] | None:
+    """Load a statement that needs more than can be repeated, if its file has it at the top."""
+    module = sys.modules.get(getattr(statement, "__module__", None) or "")
+    if getattr(module, name, None) is not statement or not getattr(module, "__file__", None):
+        return None
+    path = Path(getattr(module, "__file__", "")).resolve()
+    lines = [
+        "import runpy\nimport sys",
+        f"sys.path.insert(0, {str(path.parent)!r})",
+        f"{name} = runpy.run_path({str(path)!r})[{name!r}]",
+    ]
+    return {name: "\n".join(lines)}
 
 
 def _define(name: str, value: Any, definitions: dict[str, str]) -> None:
@@ -63,14 +79,15 @@ def _imported(name: str, value: Any) -> str | None:
         if module is None or getattr(module, own_name, None) is not value:
             return None
         line = f"from {_shortest_home(module.__name__, own_name, value)} import {own_name}"
-        if module.__name__ == "__main__" or (inspect.isfunction(value) and _is_loose(module)):
-            return None
+    if module.__name__ == "__main__" or _is_loose(module):
+        return None
     return line if own_name == name else f"{line} as {name}"
 
 
 def _is_loose(module: Any) -> bool:
     path = Path(getattr(module, "__file__", None) or sys.base_prefix)
-    is_installed = any(path.is_relative_to(prefix) for prefix in (sys.prefix, sys.base_prefix))
+    homes = (sys.prefix, sys.base_prefix, site.getusersitepackages())
+    is_installed = any(path.is_relative_to(home) for home in homes)
     return not is_installed and module.__name__.split(".")[0] != "certsep"
 
 
@@ -103,7 +120,7 @@ def _source(name: str, function: Any) -> str | None:
         if isinstance(argument, ast.arg):
             argument.annotation = None
     node.name, node.returns = name, None
-    return f"\n{textwrap.dedent(ast.unparse(node))}\n"
+    return f"\n{ast.unparse(node)}\n"
 
 
 def _names(code: CodeType) -> Iterator[str]:

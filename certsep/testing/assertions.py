@@ -10,6 +10,7 @@ import numpy as np
 from certsep.arguments import rational, shown
 from certsep.certificate import Certificate
 from certsep.errors import InputError
+from certsep.exact.roots import decimal_root
 from certsep.problem import Problem
 from certsep.prove.api import certify
 from certsep.theory.quantity import Quantity, root
@@ -91,15 +92,8 @@ def assert_margin(
     found = root(square**2 if squared else square)
     for name, limit in limits.items():
         if (found < limit and name != "at_most") or (found > limit and name != "at_least"):
-            wanted = (
-                f"{name.replace('_', ' ')} {limit if isinstance(limit, Quantity) else shown(limit)}"
-            )
-            what = (
-                f"a squared margin {wanted}, not {shown(square)}"
-                if squared
-                else f"a margin {wanted}"
-            )
-            raise _failure(what, certificate, X, y)
+            what = f"{'squared ' * squared}margin {name.replace('_', ' ')} {_in_full(limit)}"
+            raise _failure(f"a {what}" + f", not {_in_full(square)}" * squared, certificate, X, y)
     return certificate
 
 
@@ -122,3 +116,10 @@ def _failure(expected: str, certificate: Certificate, X: Any, y: Any) -> Asserti
 
 def _listed(values: Any) -> str:
     return f"({', '.join(map(shown, values[:_MOST_CELLS]))}{', ...' * (len(values) > _MOST_CELLS)})"
+
+
+def _in_full(value: Fraction | Quantity) -> str:
+    """Write enough digits to show a near miss."""
+    if isinstance(value, Quantity):
+        return value.digits(20)
+    return "-" * (value < 0) + decimal_root(value**2, 30, "nearest")

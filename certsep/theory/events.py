@@ -42,8 +42,12 @@ class Events:
         return [row for row, neuron in enumerate(self.neurons) if neuron is None]
 
 
-def events_of(sample: Sample, scales: Scales, layer: Dense) -> Events:
-    """Find which rows have a neuron. A row without opponents asks for b ≤ R‖w‖ instead."""
+def events_of(sample: Sample, scales: Scales, layer: Dense, *, within_ball: bool = False) -> Events:
+    """Find which rows have a neuron.
+
+    Claim A.6 also asks, of a row without opponents, that its neuron be at most 0 somewhere within
+    the ball of radius R, which is b ≤ R‖w‖.
+    """
     responses = Responses(layer, sample.points, sample.watch)
     threshold, order = -(-scales.gamma // responses.step), sample.order
     codes = sample.codes[order]
@@ -53,7 +57,11 @@ def events_of(sample: Sample, scales: Scales, layer: Dense) -> Events:
     best_gaps = np.zeros(len(order), dtype=object)
     for neuron, values in responses.backwards("testing the events"):
         gaps, bias = _gaps(values[order], codes), responses.biases[neuron]
-        if bias > 0 and bias**2 > scales.radius**2 * responses.squared_norms[neuron]:
+        if (
+            within_ball
+            and bias > 0
+            and bias**2 > scales.radius**2 * responses.squared_norms[neuron]
+        ):
             gaps[is_unopposed] = 0
         peaks[neuron], best_gaps = values.max(), np.maximum(best_gaps, gaps)
         is_better = (gaps >= threshold) & ((chosen < 0) | (chosen_peaks >= peaks[neuron]))

@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+import decimal
 import math
 import numbers
 import operator
+import re
 from collections.abc import Callable
 from dataclasses import dataclass
 from decimal import Decimal
@@ -12,7 +14,9 @@ from fractions import Fraction
 from typing import Any
 
 from certsep import arguments
+from certsep.errors import UndecidedError
 from certsep.exact import real
+from certsep.exact.numbers import fraction
 from certsep.exact.real import Direction, Real
 from certsep.limits import MAX_BITS
 
@@ -22,7 +26,7 @@ def _comparison(holds: Callable[[int, int], bool]) -> Callable[[Quantity, Any], 
         if isinstance(other, Quantity):
             return holds(real.compare(self._value, other._value), 0)
         if isinstance(other, numbers.Rational):
-            ratio = other if isinstance(other, Fraction) else int(other.numerator)
+            ratio = fraction(int(other.numerator), int(other.denominator))
             return holds(real.compare(self._value, ratio), 0)
         if isinstance(other, float) and not math.isfinite(other):
             return holds(0, other)  # type: ignore[arg-type]
@@ -37,9 +41,9 @@ def _comparison(holds: Callable[[int, int], bool]) -> Callable[[Quantity, Any], 
 class Quantity:
     """A real number that may be irrational, and far outside the range of a float.
 
-    Comparing it with a number or another quantity gives the true answer. ``str``, ``float`` and
-    ``int`` round in the direction in which it stays a valid bound; the last two raise
-    OverflowError for a size that they cannot hold.
+    Comparing it with a number or another quantity gives the true answer. ``str``, ``format``,
+    ``float`` and ``int`` round in the direction in which it stays a valid bound; the last two
+    raise OverflowError for a size that they cannot hold.
 
     Attributes
     ----------
@@ -76,7 +80,10 @@ class Quantity:
         if self > 1 << MAX_BITS // 4:
             raise OverflowError(f"{self.digits(6)} is too long for an integer; use log10")
         sign = 1 if self.rounding == "up" else -1
-        return sign * math.ceil(real.to_fraction(real.ceil(self._value * sign), "up"))
+        try:
+            return sign * math.ceil(real.to_fraction(real.ceil(self._value * sign), "up"))
+        except UndecidedError:  # it may be a whole number in disguise, so step past it
+            return sign * math.ceil(real.to_fraction(self._value * sign, "up"))
 
     def __bool__(self) -> bool:
         return self != 0
@@ -85,7 +92,11 @@ class Quantity:
         return self.digits(15)
 
     def __format__(self, spec: str) -> str:
-        return format(float(self), spec) if spec else str(self)
+        if not re.search(r"[.,_eEfFgG%]", spec) or "^" in self.digits(1):
+            return format(str(self), re.split(r"[.,_eEfFgG%]", spec)[0])
+        mode = decimal.ROUND_CEILING if self.rounding == "up" else decimal.ROUND_FLOOR
+        with decimal.localcontext(rounding=mode):
+            return format(Decimal(self.digits(20)), spec)
 
     def __repr__(self) -> str:
         return f"<Quantity {self}>"
