@@ -7,6 +7,9 @@ from pathlib import Path
 import pytest
 from hypothesis import HealthCheck, settings
 
+# The tests run in two processes, whose linear algebra must not compete for the cores.
+os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+
 _patient = {"deadline": None, "suppress_health_check": [HealthCheck.too_slow]}
 settings.register_profile("quick", max_examples=100, derandomize=True, **_patient)
 settings.register_profile("long", max_examples=1000, derandomize=False, **_patient)

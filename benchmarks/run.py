@@ -153,9 +153,37 @@ def relu() -> None:
     print(f"compact on 100 other draws of the rings: {min(widths)} to {max(widths)} neurons")
 
 
+def sigmoid() -> None:
+    """Search for planted structures on seeds 0 to 19, and time a verdict after a sigmoid layer."""
+    theory = certsep.theory
+    for shape, d in ((20, 2), (8, 5), (6, 10), ((3, 4), 2), ((3, 4), 10)):
+        times, recovered = [], 0
+        for seed in range(20):
+            planted = theory.random_structure(
+                shape, dimension=d, n_classes=(2, 3, 10)[seed % 3], seed=seed
+            )
+            X, y = theory.sample_structure(planted, (2000, 6000)[seed % 2], seed=seed)
+            start = time.perf_counter()
+            recovered += theory.sigmoid_classifier(X, y).n_intervals <= sum(planted.shape)
+            times.append(time.perf_counter() - start)
+        print(
+            f"{shape} in {d}-D: {recovered} of 20, median {np.median(times):.1f} s, most {max(times):.1f} s"
+        )
+    rng = np.random.default_rng(0)
+    X, y = rng.normal(size=(1000, 2)), rng.integers(0, 2, 1000)
+    job = partial(theory.sigmoid_classifier, X, y, max_projections=1)
+    print(f"1,000 random labels in the plane: {job()}, {seconds(job):.1f} s")
+    X, y = gaussian(2000, 20, gap=1)
+    network = certsep.Network.dense([(rng.normal(size=(64, 20)), rng.normal(size=64))], "sigmoid")
+    for labels in (y, rng.permutation(y)):
+        job = partial(certsep.certify, X, labels, network=network)
+        print(f"2,000 x 20 -> 64 sigmoids: separable {job().separable}, {seconds(job):.1f} s")
+
+
 if __name__ == "__main__":
     sections = {
-        section.__name__: section for section in (public, hard, crossover, large, digest, relu)
+        section.__name__: section
+        for section in (public, hard, crossover, large, digest, relu, sigmoid)
     }
     for name in sys.argv[1:] or sections:
         print(f"# {name}")

@@ -120,6 +120,16 @@ class Weights:
     denominator: int
 
 
+@dataclass(frozen=True)
+class Inverse:
+    """Nearly the inverse of the equations for irrational weights. See ``docs/format.md``."""
+
+    matrix: tuple[tuple[int, ...], ...]
+    denominator: int
+    layers: int
+    balanced: bool
+
+
 @dataclass(frozen=True, repr=False)
 class Certificate:
     """A proof that two classes are, or are not, strictly linearly separable.
@@ -133,6 +143,8 @@ class Certificate:
     _weights: Weights
     _digest: str
     _notes: str = field(compare=False)  # JSON text, so that it cannot be changed
+    _precision: int | None = None  # of the enclosures, where features are irrational
+    _inverse: Inverse | None = None  # in place of weights, which then only list their rows
 
     @property
     def separable(self) -> bool:
@@ -166,13 +178,18 @@ class Certificate:
         return fraction(self._plane.intercept, self._plane.scale) if self._plane else None
 
     @property
-    def weights(self) -> Mapping[int, Fraction]:
+    def rows(self) -> tuple[int, ...]:
+        """The positions in X of the rows that hold the margin or cause the overlap."""
+        return self._weights.rows
+
+    @property
+    def weights(self) -> Mapping[int, Fraction] | None:
         """Positive weights on the rows that hold the margin or cause the overlap.
 
         Keys are positions in X. The weights sum to 1 in each class, or over all rows without an
-        intercept.
+        intercept. An overlap after sigmoid or tanh layers may have None, since they are irrational.
         """
-        return MappingProxyType(self._reduced_weights)
+        return None if self._inverse else MappingProxyType(self._reduced_weights)
 
     @property
     def notes(self) -> dict[str, Any]:
@@ -191,8 +208,11 @@ class Certificate:
         write_certificate(self, path)
 
     @classmethod
-    def load(cls, path: str | os.PathLike[str]) -> Certificate:
-        """Read a saved certificate. A malformed one raises `InvalidCertificateError`."""
+    def load(cls, path: str | os.PathLike[str]) -> Any:
+        """Read a saved `Certificate` or `CellCertificate`.
+
+        A malformed one raises `InvalidCertificateError`.
+        """
         from certsep.io.certificate_file import read_certificate
 
         return read_certificate(path)

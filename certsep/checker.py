@@ -10,6 +10,7 @@ opened, the certificate is past the size limit, or the problem file is malformed
 
 from __future__ import annotations
 
+import bisect
 import decimal
 import functools
 import hashlib
@@ -20,17 +21,26 @@ import operator
 import re
 import struct
 import sys
+from collections.abc import Iterable, Iterator
 from fractions import Fraction
 from pathlib import Path
 from typing import Any, NamedTuple
 
 MAX_CERTIFICATE_BYTES = 2**30
 MAX_HEX_DIGITS = 2**22
+MAX_PRECISION = 2**13
+SMOOTH = ("sigmoid", "tanh")
+KINDS = [
+    *itertools.product(["separable", "inseparable"], ["exact", "enclosure"]),
+    ("inseparable", "inverse"),
+    ("cells", "pieces"),
+]
 HEX = re.compile(r"0|-?[1-9a-f][0-9a-f]*")
 
 Ratio = tuple[int, int]  # a numerator and a positive denominator
 Row = tuple[list[int], list[Ratio]]  # the columns that are not zero, and their values
 Point = tuple[list[int], list[int], int]  # the same, as numerators over one denominator
+Box = tuple[list[int], list[int], int]  # every column's low and high ends, over one denominator
 
 
 class Matrix(NamedTuple):
@@ -58,13 +68,35 @@ class Separation(NamedTuple):
     intercept: int
 
 
+class Inverse(NamedTuple):
+    matrix: list[list[int]]
+    layers: int
+    balanced: bool
+
+
 class Certificate(NamedTuple):
     classes: list[str]
     fit_intercept: bool
     rows: list[int]
     weights: list[int]
-    denominator: int
+    denominator: int  # of the weights or the inverse
     separation: Separation | None  # None claims that the classes are inseparable
+    inverse: Inverse | None
+    precision: int  # 0 if the witness is exact
+    digest: str
+
+
+class Cells(NamedTuple):
+    classes: list[str]
+    targets: list[list[Fraction]]
+    projections: list[list[Fraction]]
+    boundaries: list[list[Fraction]]
+    cuts: list[list[Fraction]]
+    error: Fraction
+    delta: Fraction
+    cells: list[list[int]]  # an interval of each projection, then a class
+    projection_of: list[int]
+    precision: int
     digest: str
 
 
@@ -151,7 +183,7 @@ def read_problem(data: bytes) -> Problem:
     layers, width = [], points.width
     for entry in list_of(dict, entries, "layers"):
         kind, weight, bias, activation = fields(entry, "kind weight bias activation")
-        expect(kind == "dense" and activation in ("relu", "linear"), "a dense relu or linear layer")
+        expect(kind == "dense" and activation in ("relu", "linear", *SMOOTH), "a known layer")
         layer = Layer(read_matrix(weight), read_matrix(bias), activation)
         expect(layer.weight.width == width, "each layer to take the outputs of the one before")
         width = len(layer.weight.rows)
@@ -160,33 +192,78 @@ def read_problem(data: bytes) -> Problem:
     return Problem(labels, points, layers)
 
 
-def read_certificate(data: bytes) -> Certificate:
+def read_precision(value: Any) -> int:
+    expect(type(value) is int and 1 <= value <= MAX_PRECISION, f"1 to {MAX_PRECISION} bits")
+    return int(value)
+
+
+def read_certificate(data: bytes) -> Certificate | Cells:
     claim, witness, digest, notes = body(
         data, "certsep-certificate", "claim witness problem_sha256 notes"
     )
     expect(type(digest) is str and bool(re.fullmatch("[0-9a-f]{64}", digest)), "a SHA-256")
-    expect(type(notes) is dict and type(claim) is dict, "the claim and notes as objects")
-    expect(claim.get("kind") in ("separable", "inseparable"), "a known kind of claim")
-    claimed, given = "kind classes fit_intercept", "kind rows weights denominator"
-    if claim["kind"] == "separable":
-        claimed, given = claimed + " norm lower_squared upper_squared", given + " coef intercept"
-    _, classes, fit_intercept, *margin = fields(claim, claimed)
-    kind, rows, weights, denominator, *plane = fields(witness, given)
-    expect(kind == "exact", "a known kind of witness")
-    expect(len(list_of(str, classes, "classes")) == 2, "two classes")
-    expect(type(fit_intercept) is bool, "fit_intercept to be true or false")
-    weights = [integer(text) for text in list_of(str, weights, "weights")]
-    expect(len(list_of(int, rows, "row numbers")) == len(weights), "one weight a row")
-    expect(integer(denominator) > 0, "a positive denominator")
-    separation = None
-    if margin:
-        norm, lower, upper = margin[0], ratio(margin[1]), ratio(margin[2])
+    expect({type(notes), type(claim), type(witness)} == {dict}, "objects for the three parts")
+    expect((claim.get("kind"), witness.get("kind")) in KINDS, "known kinds of claim and witness")
+    return (read_cells if claim["kind"] == "cells" else read_pair)(claim, witness, digest)
+
+
+def read_pair(claim: dict[str, Any], witness: dict[str, Any], digest: str) -> Certificate:
+    is_separable, kind = claim["kind"] == "separable", witness["kind"]
+    fields(claim, "kind classes fit_intercept" + " norm lower_squared upper_squared" * is_separable)
+    own = {"exact": "weights", "enclosure": "weights precision"}.get(
+        kind, "inverse layers balanced precision"
+    )
+    fields(witness, f"kind rows denominator {own}" + " coef intercept" * is_separable)
+    classes, fit_intercept = list_of(str, claim["classes"], "classes"), claim["fit_intercept"]
+    expect(len(classes) == 2 and type(fit_intercept) is bool, "two classes, and true or false")
+    rows, denominator = list_of(int, witness["rows"], "rows"), integer(witness["denominator"])
+    expect(denominator > 0, "a positive denominator")
+    weights = list(map(integer, list_of(str, witness.get("weights", []), "weights")))
+    separation = inverse = None
+    if kind == "inverse":
+        matrix = [list(map(integer, row)) for row in list_of(list, witness["inverse"], "rows")]
+        inverse = Inverse(matrix, witness["layers"], witness["balanced"])
+        expect({len(matrix), *map(len, matrix)} == {len(rows)}, "a square inverse, one row a row")
+        expect((type(inverse.layers), type(inverse.balanced)) == (int, bool), "a count and a flag")
+    else:
+        expect(len(rows) == len(weights), "one weight a row")
+    if is_separable:
+        norm, lower, upper = (
+            claim["norm"],
+            ratio(claim["lower_squared"]),
+            ratio(claim["upper_squared"]),
+        )
         expect(norm in ("1", "2", "inf"), "the norm 1, 2 or inf")
         expect(min(lower[0], upper[0]) >= 0, "squared bounds that are not negative")
-        coef = [integer(text) for text in list_of(str, plane[0], "coefficients")]
-        separation = Separation(norm, lower, upper, coef, integer(plane[1]))
+        coef = list(map(integer, list_of(str, witness["coef"], "coefficients")))
+        separation = Separation(norm, lower, upper, coef, integer(witness["intercept"]))
+    bits = 0 if kind == "exact" else read_precision(witness["precision"])
     return Certificate(
-        classes, fit_intercept, rows, weights, integer(denominator), separation, digest
+        classes, fit_intercept, rows, weights, denominator, separation, inverse, bits, digest
+    )
+
+
+def read_cells(claim: dict[str, Any], witness: dict[str, Any], digest: str) -> Cells:
+    def table(value: Any) -> list[list[Fraction]]:
+        return [[Fraction(*ratio(text)) for text in row] for row in list_of(list, value, "lists")]
+
+    _, classes, targets, projections, boundaries, error, delta, cells = fields(
+        claim, "kind classes targets projections boundaries error delta cells"
+    )
+    _, cuts, projection_of, precision = fields(witness, "kind cuts projection_of precision")
+    expect(all(list_of(int, each, "indices") for each in list_of(list, cells, "cells")), "indices")
+    return Cells(
+        list_of(str, classes, "classes"),
+        table(targets),
+        table(projections),
+        table(boundaries),
+        table(cuts),
+        Fraction(*ratio(error)),
+        Fraction(*ratio(delta)),
+        cells,
+        list_of(int, projection_of, "indices"),
+        read_precision(precision),
+        digest,
     )
 
 
@@ -260,7 +337,8 @@ def dot(vector: dict[int, int], offset: int, point: Point) -> int:
     return int(sum(map(operator.mul, entries, numerators))) + offset * denominator
 
 
-def forward(layer: Layer, points: dict[int, Point]) -> dict[int, Point]:
+def whole_neurons(layer: Layer) -> tuple[list[tuple[dict[int, int], int]], int]:
+    """Return each neuron's weights and bias as integers, and their common denominator."""
     common = math.lcm(*{d for _, values in layer.weight.rows + layer.bias.rows for _, d in values})
     neurons = [
         (
@@ -269,6 +347,12 @@ def forward(layer: Layer, points: dict[int, Point]) -> dict[int, Point]:
         )
         for weights, (_, bias) in zip(layer.weight.rows, layer.bias.rows, strict=True)
     ]
+    return neurons, common
+
+
+def forward(layer: Layer, points: dict[int, Point]) -> dict[int, Point]:
+    """Apply a layer exactly. A sigmoid or tanh is left for `activate`."""
+    neurons, common = whole_neurons(layer)
     outputs = {}
     for row, point in points.items():
         sums = [dot(weights, bias, point) for weights, bias in neurons]
@@ -301,6 +385,141 @@ def at_most(left: Ratio, right: Ratio) -> bool:
     return left[0] * right[1] <= right[0] * left[1]
 
 
+# Enclosures
+
+
+def exp_bounds(top: int, bottom: int, bits: int) -> tuple[int, int]:
+    """Bound exp(top / bottom) * 2**bits from both sides, for top >= 0."""
+    halvings = (top // bottom).bit_length() + 1
+    x = (top << bits) // (bottom << halvings)  # at most a half, so each term halves the next
+    low = high = small = large = 1 << bits
+    for k in itertools.count(1):
+        small, large = small * x // (k << bits), large * (x + 1) // (k << bits) + 1
+        low, high = low + small, high + large
+        if large == 1:
+            break
+    high += 1  # the rest of the series is less than its last term
+    for _ in range(halvings):
+        low, high = low * low >> bits, (high * high >> bits) + 1
+    return low, high
+
+
+@functools.lru_cache(maxsize=2**12)
+def sigmoid_floor(top: int, bottom: int, precision: int) -> int:
+    """Return floor(sigmoid(top / bottom) * 2**precision)."""
+    if top < 0:  # sigmoid(-t) = 1 - sigmoid(t), which is irrational
+        return (1 << precision) - 1 - sigmoid_floor(-top, bottom, precision)
+    if top >= precision * bottom:  # 1 - sigmoid(t) < exp(-t)
+        return (1 << precision) - 1
+    if top << precision < bottom:  # 0 <= sigmoid(t) - 1/2 <= t
+        return 1 << precision - 1
+    bits = precision + 32
+    while True:
+        low, high = ((e << precision) // (e + (1 << bits)) for e in exp_bounds(top, bottom, bits))
+        if low == high:
+            return low
+        bits *= 2
+
+
+def activate(box: Box, activation: str, precision: int) -> Box:
+    low, high, bottom = box
+    if activation == "relu":
+        return [max(t, 0) for t in low], [max(t, 0) for t in high], bottom
+    if activation == "linear":
+        return box
+    stretch = 1 + (activation == "tanh")  # tanh(t) = 2 sigmoid(2t) - 1
+    shift = (stretch - 1) << precision
+    low = [sigmoid_floor(stretch * t, bottom, precision) for t in low]
+    high = [sigmoid_floor(stretch * t, bottom, precision) + (t != 0) for t in high]
+    return [stretch * v - shift for v in low], [stretch * v - shift for v in high], 1 << precision
+
+
+def affine(layer: Layer, boxes: Iterable[Box]) -> Iterator[Box]:
+    neurons, common = whole_neurons(layer)
+    for low, high, bottom in boxes:
+        least, most = (
+            [
+                sum(w * (a if w > 0 else b)[j] for j, w in ws.items()) + bias * bottom
+                for ws, bias in neurons
+            ]
+            for a, b in ((low, high), (high, low))
+        )
+        yield least, most, bottom * common
+
+
+def enclose(layers: list[Layer], boxes: Iterable[Box], precision: int) -> Iterator[Box]:
+    for layer in layers:
+        how = itertools.repeat(layer.activation), itertools.repeat(precision)
+        boxes = map(activate, affine(layer, boxes), *how)
+    return iter(boxes)
+
+
+def to_box(point: Point, width: int) -> Box:
+    entries = dict(zip(point[0], point[1], strict=True))
+    values = [entries.get(column, 0) for column in range(width)]
+    return values, values, point[2]
+
+
+def box_between(ranges: list[tuple[Fraction, Fraction]]) -> Box:
+    common = math.lcm(*(end.denominator for ends in ranges for end in ends))
+    return [int(a * common) for a, _ in ranges], [int(b * common) for _, b in ranges], common
+
+
+def corner(box: Box, is_high: Iterable[bool]) -> Point:
+    values = [b if up else a for a, b, up in zip(box[0], box[1], is_high, strict=False)]
+    return list(range(len(values))), values, box[2]
+
+
+def named_features(
+    layers: list[Layer], boxes: list[Box], precision: int
+) -> tuple[list[Box], list[list[Any]]]:
+    """Enclose the features, and name each so that features of one name are equal."""
+    numbers: dict[Any, int] = {}
+    names: list[list[Any]] = [[Fraction(v, bottom) for v in low] for low, _, bottom in boxes]
+    for layer in layers:
+        inputs = [numbers.setdefault(tuple(row), len(numbers)) for row in names]
+        neurons = [
+            numbers.setdefault((*w.items(), b), len(numbers)) for w, b in whole_neurons(layer)[0]
+        ]
+        sums = list(affine(layer, boxes))
+        boxes = [activate(box, layer.activation, precision) for box in sums]
+        names = [
+            [
+                Fraction(a, box[2])
+                if a == b
+                else (Fraction(s, pre[2]),)
+                if s == t
+                else (neuron, given)
+                for a, b, s, t, neuron in zip(*box[:2], *pre[:2], neurons, strict=True)
+            ]
+            for box, pre, given in zip(boxes, sums, inputs, strict=True)
+        ]
+    return boxes, names
+
+
+def along(layer: Layer, directions: list[list[Fraction]], chosen: list[int]) -> Layer:
+    """Rewrite a layer to take the values along some directions, in place of the point itself."""
+    rows: list[Row] = []
+    for row, number in zip(layer.weight.rows, chosen, strict=True):
+        pairs = list(zip(dense(row, layer.weight.width), directions[number], strict=True))
+        slope = next((Fraction(w, a) for w, a in pairs if a), Fraction(0))
+        require(
+            all(w == slope * a for w, a in pairs), "ridges", "a neuron is not along its direction"
+        )
+        rows.append(([number], [slope.as_integer_ratio()]))
+    return layer._replace(weight=Matrix(len(directions), rows))
+
+
+def dense(row: Row, width: int) -> list[Fraction]:
+    values, _, bottom = to_box(to_point(row), width)
+    return [Fraction(value, bottom) for value in values]
+
+
+def ranges(cert: Cells, entry: list[int]) -> list[tuple[Fraction, Fraction]]:
+    pairs = zip(cert.boundaries, entry, strict=False)
+    return [(limits[at] + cert.delta, limits[at + 1] - cert.delta) for limits, at in pairs]
+
+
 # The conditions
 
 
@@ -309,7 +528,7 @@ def require(holds: bool, condition: str, reason: str) -> None:
         raise RejectedError(condition, reason)
 
 
-def check_form(data: bytes) -> Certificate:
+def check_form(data: bytes) -> Certificate | Cells:
     """1. The file has exactly the fields of its version and kinds, each of the right type."""
     try:
         return read_certificate(data)
@@ -317,31 +536,46 @@ def check_form(data: bytes) -> Certificate:
         raise RejectedError("form", str(error)) from None
 
 
-def check_classes(cert: Certificate, problem: Problem) -> dict[int, int]:
-    """2. The two classes differ and each has a row. Return the sign of each of their rows."""
-    negative, positive = cert.classes
-    require(negative != positive, "classes", "the two classes are the same")
+def check_classes(cert: Certificate | Cells, problem: Problem) -> dict[int, int]:
+    """2. The classes differ, and each has a row; of cells, one does. Return the rows' signs."""
+    require(len(set(cert.classes)) == len(cert.classes), "classes", "a class is repeated")
+    if isinstance(cert, Cells):
+        require(bool(set(cert.classes) & set(problem.labels)), "classes", "no row has any class")
+        return {}  # the claim is about the network, whatever the rows
     for name in cert.classes:
         require(name in problem.labels, "classes", f"no row has the label {name!a}")
-    labelled = enumerate(problem.labels)
+    labelled, positive = enumerate(problem.labels), cert.classes[1]
     return {row: 1 if name == positive else -1 for row, name in labelled if name in cert.classes}
 
 
-def check_digest(cert: Certificate, problem: Problem, signs: dict[int, int]) -> None:
+def check_digest(cert: Certificate | Cells, problem: Problem, signs: dict[int, int]) -> None:
     """3. The digest is that of these rows and this network."""
     matches = cert.digest == hash_problem(problem, signs)
     require(matches, "digest", "the certificate was made for other points, labels or weights")
 
 
+def check_layers(cert: Certificate, problem: Problem) -> None:
+    """4. An exact witness meets no sigmoid or tanh. An inverse skips only closing linear layers."""
+    activations = [layer.activation for layer in problem.layers]
+    is_exact = not set(activations) & set(SMOOTH)
+    require(is_exact or cert.precision > 0, "layers", "an exact witness follows a sigmoid or tanh")
+    if cert.inverse:
+        rest = activations[cert.inverse.layers :]
+        fits = 0 <= cert.inverse.layers <= len(activations) and set(rest) <= {"linear"}
+        require(fits, "layers", "only closing linear layers may be left out")
+        needs_balance = cert.fit_intercept or bool(rest)
+        require(cert.inverse.balanced or not needs_balance, "layers", "the classes must balance")
+
+
 def check_rows(cert: Certificate, signs: dict[int, int]) -> None:
-    """4. The weighted rows are in increasing order, and each is in one of the two classes."""
+    """5. The weighted rows are in increasing order, and each is in one of the two classes."""
     for previous, row in itertools.pairwise([-1, *cert.rows]):
         reason = f"row {row} is repeated, out of order or in neither class"
         require(previous < row and row in signs, "rows", reason)
 
 
 def check_convex(cert: Certificate, signs: dict[int, int]) -> None:
-    """5. The weights are positive and sum to 1: in each class, or without an intercept in all."""
+    """6. The weights are positive and sum to 1: in each class, or without an intercept in all."""
     totals = {1: 0, -1: 0}
     for row, weight in zip(cert.rows, cert.weights, strict=True):
         require(weight > 0, "convex", f"the weight of row {row} is not positive")
@@ -351,18 +585,59 @@ def check_convex(cert: Certificate, signs: dict[int, int]) -> None:
 
 
 def check_few_rows(cert: Certificate, width: int) -> None:
-    """6. At most d + 2 rows are named, or d + 1 without an intercept."""
+    """7. At most d + 2 rows are named, or d + 1 without an intercept."""
     most = width + 1 + cert.fit_intercept
     require(len(cert.rows) <= most, "few-rows", f"more than {most} rows are named")
 
 
 def check_common_point(gap: Point) -> None:
-    """7. The gap is zero."""
+    """8. The gap is zero."""
     require(not any(gap[1]), "common-point", "the weighted points do not cancel")
 
 
+def check_square(
+    cert: Certificate, inverse: Inverse, signs: dict[int, int], problem: Problem
+) -> tuple[list[list[int]], list[list[int]], int]:
+    """9. The equations for the weights are as many as the rows. Return their ends and scale."""
+    boxes = [to_box(to_point(problem.points.rows[row]), problem.points.width) for row in cert.rows]
+    boxes, names = named_features(problem.layers[: inverse.layers], boxes, cert.precision)
+    kept: dict[Any, int] = {}
+    for column, cells in enumerate(zip(*names, strict=True)):
+        if set(cells) != {0} and not (inverse.balanced and len(set(cells)) == 1):
+            kept.setdefault(cells, column)
+    count = 1 + inverse.balanced + len(kept)
+    require(count == len(boxes), "square", f"there are {count} equations for {len(boxes)} rows")
+    scale, lows, highs = math.lcm(*(box[2] for box in boxes)), [], []
+    for row, (low, high, bottom) in zip(cert.rows, boxes, strict=True):
+        sums = [scale * (signs[row] == s) for s in (-1, 1)] if inverse.balanced else [scale]
+        ends = [
+            sorted(signs[row] * scale // bottom * v for v in (low[j], high[j]))
+            for j in kept.values()
+        ]
+        lows.append(sums + [a for a, _ in ends])
+        highs.append(sums + [b for _, b in ends])
+    return lows, highs, scale  # each list is one row's column of the equations
+
+
+def check_positive_solution(
+    cert: Certificate, inverse: Inverse, lows: list[list[int]], highs: list[list[int]], scale: int
+) -> None:
+    """10. R's weights are positive, and alpha * (greatest + least) < least."""
+    middles = [list(map(operator.add, *ends)) for ends in zip(lows, highs, strict=True)]
+    widths = [list(map(operator.sub, *ends)) for ends in zip(highs, lows, strict=True)]
+    spreads, one = list(map(sum, zip(*widths, strict=True))), 2 * scale * cert.denominator
+    alpha = max(  # bounds the greatest row sum of |I - RA|, in multiples of 1 / one
+        sum(abs(sum(map(operator.mul, row, m)) - one * (i == j)) for j, m in enumerate(middles))
+        + sum(map(operator.mul, map(abs, row), spreads))
+        for i, row in enumerate(inverse.matrix)
+    )
+    weights = [sum(row[: 1 + inverse.balanced]) for row in inverse.matrix]
+    holds = min(weights) > 0 and alpha * (max(weights) + min(weights)) < one * min(weights)
+    require(holds, "positive-solution", "the inverse does not show that the weights are positive")
+
+
 def check_plane(claim: Separation, fit_intercept: bool, width: int) -> None:
-    """8. The plane has d coefficients, and without an intercept passes through the origin."""
+    """11. The plane has d coefficients, and without an intercept passes through the origin."""
     require(len(claim.coef) == width, "plane", f"the plane needs {width} coefficients")
     require(
         fit_intercept or claim.intercept == 0, "plane", "the plane must pass through the origin"
@@ -372,7 +647,7 @@ def check_plane(claim: Separation, fit_intercept: bool, width: int) -> None:
 def check_separation(
     claim: Separation, signs: dict[int, int], points: dict[int, Point]
 ) -> Fraction:
-    """9. Every row's score, sign * (coef . point + intercept), is positive. Return the least."""
+    """12. Every row's score, sign * (coef . point + intercept), is positive. Return the least."""
     coef = dict(enumerate(claim.coef))
 
     def score(row: int) -> Fraction:
@@ -384,7 +659,7 @@ def check_separation(
 
 
 def check_lower_bound(claim: Separation, least: Fraction) -> None:
-    """10. The lower bound is positive and at most the least score over the dual norm of coef."""
+    """13. The lower bound is positive and at most the least score over the dual norm of coef."""
     length = squared_norm(claim.coef, {"1": "inf", "2": "2", "inf": "1"}[claim.norm])
     proved = least.numerator**2, least.denominator**2 * length
     holds = claim.lower_squared[0] > 0 and at_most(claim.lower_squared, proved)
@@ -392,33 +667,138 @@ def check_lower_bound(claim: Separation, least: Fraction) -> None:
 
 
 def check_upper_bound(claim: Separation, fit_intercept: bool, gap: Point) -> None:
-    """11. The upper bound is at least half the gap's norm, or without an intercept all of it."""
+    """14. The upper bound is at least half the gap's norm, or without an intercept all of it."""
     proved = squared_norm(gap[1], claim.norm), (gap[2] * (1 + fit_intercept)) ** 2
     reason = "the weighted points are further apart than the bound allows"
     require(at_most(proved, claim.upper_squared), "upper-bound", reason)
 
 
-def check(cert: Certificate, problem: Problem) -> None:
+def check_structure(cert: Cells, width: int) -> None:
+    """15. The projections, boundaries, targets, cells and cuts fit together; no cell is void."""
+    n = len(cert.projections)
+    sizes = [len(limits) - 1 for limits in cert.boundaries] + [len(cert.classes)]
+    holds = (
+        0 < n == len(cert.boundaries)
+        and all(len(direction) == width and any(direction) for direction in cert.projections)
+        and all(all(map(operator.lt, limits, limits[1:])) for limits in cert.boundaries)
+        and cert.delta > 0
+        and (len(cert.targets), len(set(map(len, cert.targets)))) == (len(cert.classes), 1)
+        and 0
+        < len({tuple(entry[:-1]) for entry in cert.cells})
+        == len(cert.cells)
+        == len(cert.cuts)
+        and all(len(entry) == n + 1 and min(entry) >= 0 for entry in cert.cells)
+        and all(all(map(operator.lt, entry, sizes)) for entry in cert.cells)
+        and all(low < high for entry in cert.cells for low, high in ranges(cert, entry))
+    )
+    require(holds, "structure", "the parts of the structure do not fit together")
+
+
+def check_members(cert: Cells, problem: Problem) -> None:
+    """16. Each row of one of the classes is strictly inside a cell of that class."""
+    entries = {tuple(entry[:-1]): entry for entry in cert.cells}
+    for row, name in enumerate(problem.labels):
+        if name in cert.classes:
+            point = [(j, Fraction(*v)) for j, v in zip(*problem.points.rows[row], strict=True)]
+            heights = [sum(a[j] * value for j, value in point) for a in cert.projections]
+            at = (bisect.bisect(*each) - 1 for each in zip(cert.boundaries, heights, strict=True))
+            entry = entries.get(tuple(at), [])
+            is_inside = all(
+                a < t < b for (a, b), t in zip(ranges(cert, entry), heights, strict=False)
+            )
+            holds = bool(entry) and is_inside and cert.classes[entry[-1]] == name
+            require(holds, "members", f"row {row} is not in a cell of its class")
+
+
+def check_ridges(cert: Cells, problem: Problem) -> tuple[list[Layer], list[Box]]:
+    """17. Layer 1 is along the projections, and any layer 3 along its first non-zero row.
+
+    Return the last two layers as a function of one number, and its range on each cell.
+    """
+    layers, n = list(problem.layers), len(cert.projections)
+    require(len(layers) == 4 or (len(layers), n) == (2, 1), "ridges", "the depth does not fit")
+    counts = len(cert.projection_of), len(cert.targets[0])
+    fits = counts == (len(layers[0].weight.rows), len(layers[-1].weight.rows))
+    require(fits and set(cert.projection_of) <= set(range(n)), "ridges", "the widths do not fit")
+    layers[0] = along(layers[0], cert.projections, cert.projection_of)
+    boxes = [box_between(ranges(cert, entry)) for entry in cert.cells]
+    if len(layers) == 2:
+        return layers, boxes
+    width, rows = layers[2].weight
+    row = next((row for row in rows if row[0]), rows[0])
+    summed = Layer(Matrix(width, [row]), Matrix(1, [([], [])]), "linear")
+    last = [along(layers[2], [dense(row, width)], [0] * len(rows)), layers[3]]
+    return last, list(enclose([*layers[:2], summed], boxes, cert.precision))
+
+
+def check_error_bound(cert: Cells, layers: list[Layer], boxes: list[Box]) -> None:
+    """18. On every piece of every cell, each output is enclosed within the error of its target."""
+    entries, pieces = [], []
+    for entry, cuts, ([start], [stop], bottom) in zip(cert.cells, cert.cuts, boxes, strict=True):
+        low, high = Fraction(start, bottom), Fraction(stop, bottom)
+        for ends in itertools.pairwise([low, *sorted(c for c in cuts if low < c < high), high]):
+            entries.append(entry)
+            pieces.append(box_between([ends]))
+    for entry, box in zip(entries, enclose(layers, pieces, cert.precision), strict=True):
+        for target, *values in zip(cert.targets[entry[-1]], box[0], box[1], strict=True):
+            holds = all(abs(Fraction(value, box[2]) - target) <= cert.error for value in values)
+            require(holds, "error-bound", f"the bound is not shown on cell {tuple(entry[:-1])}")
+
+
+def check(cert: Certificate | Cells, problem: Problem) -> None:
     """Raise RejectedError unless the certificate proves its claim about the problem."""
     signs = check_classes(cert, problem)
     check_digest(cert, problem, signs)
+    if isinstance(cert, Cells):
+        check_structure(cert, problem.points.width)
+        check_members(cert, problem)
+        check_error_bound(cert, *check_ridges(cert, problem))
+        return
+    check_layers(cert, problem)
     check_rows(cert, signs)
+    if cert.inverse:
+        check_positive_solution(
+            cert, cert.inverse, *check_square(cert, cert.inverse, signs, problem)
+        )
+        return
     check_convex(cert, signs)
-    needed = signs if cert.separation else cert.rows
-    points, width = (
-        {row: to_point(problem.points.rows[row]) for row in needed},
-        problem.points.width,
-    )
-    for layer in problem.layers:
-        points, width = forward(layer, points), len(layer.weight.rows)
-    gap = weighted_gap(cert, signs, points)
+    width = len(problem.layers[-1].weight.rows) if problem.layers else problem.points.width
+    worst, gap = worst_case(cert, signs, problem)
     if cert.separation is None:
         check_few_rows(cert, width)
         check_common_point(gap)
     else:
         check_plane(cert.separation, cert.fit_intercept, width)
-        check_lower_bound(cert.separation, check_separation(cert.separation, signs, points))
+        check_lower_bound(cert.separation, check_separation(cert.separation, signs, worst))
         check_upper_bound(cert.separation, cert.fit_intercept, gap)
+
+
+def worst_case(
+    cert: Certificate, signs: dict[int, int], problem: Problem
+) -> tuple[dict[int, Point], Point]:
+    """Return the features and their gap or, within enclosures, the worst for the claim."""
+    needed = signs if cert.separation else cert.rows
+    points = {row: to_point(problem.points.rows[row]) for row in needed}
+    for at, layer in enumerate(problem.layers):
+        points = forward(layer, points)
+        if layer.activation in SMOOTH:
+            sums = (to_box(point, len(layer.weight.rows)) for point in points.values())
+            first = (activate(box, layer.activation, cert.precision) for box in sums)
+            boxes = dict(
+                zip(points, enclose(problem.layers[at + 1 :], first, cert.precision), strict=True)
+            )
+            break
+    else:
+        return points, weighted_gap(cert, signs, points)
+    (columns, most, bottom), (_, least, _) = (
+        weighted_gap(
+            cert, signs, {r: corner(boxes[r], itertools.repeat(signs[r] == s)) for r in cert.rows}
+        )
+        for s in (1, -1)
+    )
+    coef = cert.separation.coef if cert.separation else []
+    worst = {row: corner(box, (c * signs[row] < 0 for c in coef)) for row, box in boxes.items()}
+    return worst, (columns, [max(b, -a) for a, b in zip(least, most, strict=True)], bottom)
 
 
 # Saying what was proved
@@ -437,7 +817,12 @@ def root(square: Ratio, rounding: str) -> str:
     return format(value, "f" if -7 < value.adjusted() < 15 else "e")
 
 
-def describe(cert: Certificate, problem: Problem) -> str:
+def describe(cert: Certificate | Cells, problem: Problem) -> str:
+    if isinstance(cert, Cells):
+        error = root((cert.error.numerator**2, cert.error.denominator**2), decimal.ROUND_UP)
+        count = sum(label in cert.classes for label in problem.labels)
+        text = f"the network is within {error} of the claimed targets at every point of "
+        return text + f"{len(cert.cells)} cells, which hold all {count} rows of their classes"
     classes = " and ".join(f"{n!a} ({problem.labels.count(n)} rows)" for n in cert.classes)
     text = f"{classes}, with {problem.points.width} columns and {len(problem.layers)} layers, are "
     text += "linearly separable" if cert.separation else "not linearly separable"

@@ -23,9 +23,18 @@ _Encoded = tuple[bytes, bytes, bytes]  # words, digits, ratios
 
 def problem_digest(pair: Pair, network: Network) -> str:
     """Return the digest of the two classes' rows and of the network."""
+    return _digest(2 * pair.rows + (pair.signs > 0), pair.points, network)
+
+
+def network_digest(network: Network, width: int) -> str:
+    """Return the digest of a problem with this network and no rows."""
+    return _digest(np.zeros(0, dtype=np.intp), Matrix(np.zeros((0, width))), network)
+
+
+def _digest(signs: NDArray[Any], points: Matrix, network: Network) -> str:
     whole = hashlib.sha256(b"certsep-problem-1\n")
-    whole.update(hashlib.sha256((2 * pair.rows + (pair.signs > 0)).astype("<u8").data).digest())
-    whole.update(matrix_digest(pair.points))
+    whole.update(hashlib.sha256(signs.astype("<u8").tobytes()).digest())
+    whole.update(matrix_digest(points))
     for layer in network.layers:
         whole.update(f"dense {layer.activation}\n".encode())
         whole.update(matrix_digest(layer._weight) + matrix_digest(layer._bias))

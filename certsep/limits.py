@@ -14,6 +14,8 @@ MAX_BITS = 2**20
 MAX_FILE_BYTES = 2**30
 MAX_HEX_DIGITS = 2**22
 MAX_READOUT_BITS = 2**29
+MAX_PRECISION = 2**13
+MAX_GRID_CELLS = 2**12
 
 
 def require_cells(shape: Sequence[int], what: str) -> None:

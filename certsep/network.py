@@ -10,16 +10,17 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from certsep.errors import InputError
-from certsep.exact import linear
 from certsep.exact.convert import as_matrix, is_sequence
-from certsep.exact.matrix import Matrix
+from certsep.exact.matrix import Indices, Matrix
 from certsep.exact.numbers import quoted
 from certsep.limits import require_cells
 from certsep.watch import Watch
 
-ACTIVATIONS = ("relu", "linear")
+SMOOTH = ("sigmoid", "tanh")  # their values are irrational, so they are enclosed
+ACTIVATIONS = ("relu", "linear", *SMOOTH)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -82,7 +83,8 @@ class Network:
             W has one row an output and one column an input; b has one entry an output. Their
             numbers are copied, and mean exactly what is stored.
         activation : str or sequence of str
-            ``"relu"`` or ``"linear"``: one name for every layer, the last included, or one a layer.
+            ``"relu"``, ``"linear"``, ``"sigmoid"`` or ``"tanh"``: one name for every layer, the
+            last included, or one a layer.
         """
         if not is_sequence(layers):
             raise InputError("layers must be a list of (W, b) pairs")
@@ -112,6 +114,30 @@ class Network:
         from certsep.io.network_file import write_network
 
         write_network(self, path)
+
+    def __call__(self, X: Any) -> NDArray[np.float64]:
+        """Return the outputs, one row a point: computed in real arithmetic, then rounded.
+
+        Each sigmoid or tanh is taken to 128 binary places.
+        """
+        from certsep.evaluation import enclose
+
+        points = as_matrix(X, "X")
+        box = enclose(fitted_to(points, self), points, 128, Watch())
+        try:
+            return np.asarray((box.low + box.high) / (2 * box.denominators), dtype=np.float64)
+        except OverflowError:
+            raise OverflowError("an output is outside the range of a float") from None
+
+    def predict(self, X: Any) -> Indices:
+        """Return the position of each point's greatest output, in real arithmetic.
+
+        Of outputs that are equal, or that 8,192 binary places cannot tell apart, it is the first.
+        """
+        from certsep.evaluation import leaders
+
+        points = as_matrix(X, "X")
+        return np.asarray(leaders(fitted_to(points, self), points).argmax(axis=1))
 
     def __len__(self) -> int:
         return len(self.layers)
@@ -167,28 +193,3 @@ def fitted_to(points: Matrix, network: object) -> Network:
     for number, layer in enumerate(network.layers, start=1):
         require_cells((points.n_rows, layer._weight.n_rows), f"the output of layer {number}")
     return network
-
-
-def forward(network: Network, points: Matrix, watch: Watch) -> Matrix:
-    """Return the network's exact output on every point."""
-    for number, layer in enumerate(network.layers, start=1):
-        points = _apply(layer, points, watch, f"exact forward pass, layer {number}")
-    return points
-
-
-def _apply(layer: Dense, points: Matrix, watch: Watch, activity: str) -> Matrix:
-    weight, weight_denominator = layer._weight.over_one_denominator()
-    bias, bias_denominator = layer._bias.over_one_denominator()
-    # With x = unit * a / q, the output is (ratio * Wa + q * b) / (q * bias_denominator).
-    ratio = points.unit * bias_denominator / weight_denominator
-    common = ratio.denominator * bias_denominator
-    numerators, denominators = [], []
-    for block in points.blocks():
-        watch.tick(f"{activity}, row {block.start:,} of {points.n_rows:,}")
-        integers, row_denominators = points.integer_rows(block)
-        q = linear.objects(row_denominators)[:, None]
-        sums = linear.multiply(integers, weight.T) * ratio.numerator
-        sums += q * (bias.T * ratio.denominator)
-        numerators.append(np.maximum(sums, 0) if layer.activation == "relu" else sums)
-        denominators.append(q * common)
-    return Matrix.from_ratios(np.concatenate(numerators), np.concatenate(denominators))

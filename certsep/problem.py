@@ -40,7 +40,7 @@ class Problem:
     @classmethod
     def labelled(cls, points: Matrix, y: Any) -> Problem:
         """Attach one label to each point."""
-        classes, codes = _encode(y)
+        classes, codes = encode_labels(y)
         if len(codes) != points.n_rows:
             raise InputError(f"X has {points.n_rows} rows but y has {len(codes)} labels")
         return cls(points, classes, codes)
@@ -65,6 +65,11 @@ class Problem:
     def names(self) -> list[str]:
         """The classes as files name them."""
         return [label_name(label) for label in self.classes]
+
+    def has_label(self, labels: Sequence[Label]) -> NDArray[np.bool_]:
+        """Mark the rows that have any of these labels, as files name them."""
+        wanted = set(map(label_name, labels))
+        return np.asarray(np.array([name in wanted for name in self.names])[self.codes])
 
     def only_pair(self, hint: str = "") -> Pair:
         """Return the whole problem, which must have exactly two classes."""
@@ -94,7 +99,7 @@ def label_name(label: Label) -> str:
     return str(int(label) if is_whole else label)
 
 
-def _encode(y: Any) -> tuple[tuple[Label, ...], Indices]:
+def encode_labels(y: Any) -> tuple[tuple[Label, ...], Indices]:
     """Return the sorted classes and each row's position among them."""
     labels = _as_column(y)
     if labels.dtype.kind in "biufUS":

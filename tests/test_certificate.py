@@ -153,3 +153,11 @@ def test_version_1_files_still_open(name, squared):
     assert (margin and margin.lower_squared) == squared
     assert run("check", cert, folder / "points.csv", *network).code == 0
     assert run_copied_checker(cert, folder / "problem.json").code == 0
+
+
+@pytest.mark.parametrize("name", ["smooth/cells", "smooth/enclosure", "overlap/inverse"])
+def test_version_1_files_with_enclosures_still_open(name):
+    cert = FROZEN / f"1/{name}.json"
+    folder = cert.parent
+    assert run("check", cert, folder / "points.csv", "--network", folder / "network.npz").code == 0
+    assert run_copied_checker(cert, folder / "problem.json").code == 0

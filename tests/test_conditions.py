@@ -9,6 +9,8 @@ from fractions import Fraction
 from pathlib import Path
 
 import pytest
+import test_cells
+import test_smooth
 from helpers import (
     ROOT,
     as_document,
@@ -30,10 +32,20 @@ CONDITIONS = re.findall(r"^\| (\d+) \| `(.+?)` \| (\w+) \|.*\| `(.+)` \|$", SPEC
 NUDGE = 1 + Fraction(1, 10**60)
 
 
+KINDS = ["separable", "inverse", "cells", "inseparable"]  # as the specification orders them
+NETWORKS = {
+    "inverse": certsep.Network.dense([([[10, 0]], [-2])], "sigmoid"),
+    "cells": certsep.Network.dense(
+        [([[100, 0]] * 3, [-5, -15, -25]), ([[0, 1, -1]], [0])], ["sigmoid", "linear"]
+    ),
+}
+
+
 def example(kind="separable"):
-    number, name = (1, "cross") if kind == "inseparable" else (0, "corner")
+    name = {"separable": "corner", "inseparable": "cross"}.get(kind, "collinear")
     data = certsep.load_data(ROOT / f"data/{name}.csv")
-    return json.loads(re.findall(r"```json\n(.*?)```", SPEC, re.DOTALL)[number]), data.X, data.y
+    text = re.findall(r"```json\n(.*?)```", SPEC, re.DOTALL)[KINDS.index(kind)]
+    return json.loads(text), data.X, data.y
 
 
 def change(document, **fields):
@@ -42,15 +54,17 @@ def change(document, **fields):
     return document
 
 
-@pytest.mark.parametrize("kind", ["separable", "inseparable"])
+@pytest.mark.parametrize("kind", KINDS)
 def test_the_specifications_examples_are_valid(kind):
-    assert failed_condition(*example(kind)) is None
+    assert failed_condition(*example(kind), NETWORKS.get(kind)) is None
 
 
 @pytest.mark.parametrize(("number", "condition", "kind", "fields"), CONDITIONS)
 def test_the_specifications_invalid_examples(number, condition, kind, fields):
+    kind = "inverse" if condition == "layers" else kind if kind in KINDS else "separable"
     document, X, y = example(kind)
-    assert failed_condition(change(document, **json.loads(f"{{{fields}}}")), X, y) == condition
+    change(document, **json.loads(f"{{{fields}}}"))
+    assert failed_condition(document, X, y, NETWORKS.get(kind)) == condition
     assert getattr(checker, f"check_{condition.replace('-', '_')}").__doc__.startswith(
         f"{number}. "
     )
@@ -58,7 +72,8 @@ def test_the_specifications_invalid_examples(number, condition, kind, fields):
 
 def test_every_condition_is_specified_and_has_a_forgery():
     in_checker = {name[6:].replace("_", "-") for name in vars(checker) if name.startswith("check_")}
-    assert {condition for _, condition, _, _ in CONDITIONS} == in_checker == set(FORGERIES)
+    assert {condition for _, condition, _, _ in CONDITIONS} == in_checker
+    assert in_checker == {*FORGERIES, *test_smooth.FORGERIES, *test_cells.FORGERIES}
 
 
 def bump(items, position):
@@ -189,11 +204,21 @@ def places(value):
             yield from places(value[key])
 
 
+def owner(document, container):
+    """The field that a list is, or is in."""
+    fields = document["claim"] | document["witness"]
+    return next(
+        k
+        for k, v in fields.items()
+        if v is container or (type(v) is list and any(x is container for x in v))
+    )
+
+
 ODD_VALUES = [None, True, 0, 1, 1.0, -1, 10**30, [], [[]], {}, {"kind": 1}, ["1", "1"]]
 ODD_VALUES += ["", "0", "1", "-0", "01", "A", "1_0", " 1", "1\n", "\u0661", "1/0", "1/-2", "1/2/3"]
 
 
-@pytest.mark.parametrize("kind", ["separable", "inseparable"])
+@pytest.mark.parametrize("kind", KINDS)
 def test_the_verifiers_agree_on_any_value_in_any_place(kind):
     document, X, y = example(kind)
     accepted = set()
@@ -201,10 +226,13 @@ def test_the_verifiers_agree_on_any_value_in_any_place(kind):
         original = container[key]
         for container[key] in ODD_VALUES:
             is_new = json.dumps(container[key]) != json.dumps(original)
-            if failed_condition(document, X, y) is None and is_new:
-                accepted.add(key)
+            if failed_condition(document, X, y, NETWORKS.get(kind)) is None and is_new:
+                accepted.add(key if isinstance(key, str) else owner(document, container))
         container[key] = original
-    assert accepted <= {"notes", "upper_squared"}
+    harmless = {"inverse": {"inverse"}, "cells": {"cuts", "error", "boundaries", "classes"}}.get(
+        kind, {"upper_squared"}
+    )
+    assert accepted <= {"notes", *harmless}
 
 
 @pytest.mark.parametrize(
@@ -289,4 +317,6 @@ def test_the_checker_uses_no_assert_no_float_and_only_the_standard_library():
         assert not isinstance(getattr(node, "value", None), float)
         assert getattr(node, "id", None) != "float"
         if isinstance(node, ast.Import | ast.ImportFrom):
-            assert getattr(node, "module", node.names[0].name) in sys.stdlib_module_names
+            assert (
+                getattr(node, "module", node.names[0].name).split(".")[0] in sys.stdlib_module_names
+            )

@@ -91,3 +91,21 @@ def test_algorithm_2_does_not_survive_rounding_to_floats():
         )
 
     assert [n for n in range(2, 11) if not survives(n)] == [10]
+
+
+def test_the_printed_scale_is_a_base_ten_logarithm():
+    runs, cycle = np.eye(10)[np.arange(20) // 2], np.eye(10)[np.arange(20) % 10]
+    right = [float(theory.sigmoid_scale(targets, "0.1", 0.5)) for targets in (runs, cycle)]
+    assert np.round(right, 2).tolist() == [25.38, 28.84]
+    assert round(right[0] / np.log(10), 2) == 11.02
+
+
+def test_a_base_ten_scale_misclassifies_three_intervals():
+    structure = theory.Structure([1], [-10, 0, "0.201", 10], "0.1", ["A", "B", "A"])
+    point, right = [["0.1005"]], theory.sigmoid_network(structure)
+    wrong = theory.sigmoid_network(structure, scale=10 * np.log10(6))
+    assert structure.verify(point, ["B"]) == ((1,),)
+    assert wrong.network(point).round(3).tolist() == [[0.628, 0.372]]
+    assert (wrong.predict(point)[0], wrong.certificate, right.predict(point)[0]) == ("A", None, "B")
+    assert theory.sigmoid_network(structure, scale=10.9).predict(point)[0] == "A"
+    assert theory.sigmoid_network(structure, scale=10.986).certificate

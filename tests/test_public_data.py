@@ -55,3 +55,14 @@ def test_compact_layers(name):
             np.savez(path := "pair.npz", X=mnist["X_train"][rows], y=mnist["y_train"][rows])
     assert run("construct", "relu", path, "--method", "compact", "-o", "net.npz").code == 0
     assert run("certify", path, "--network", "net.npz", "--expect", "separable").code == 0
+
+
+@pytest.mark.usefixtures("workspace")
+@pytest.mark.parametrize("command", ["iris.data", "wine.data --label 0"])
+def test_sigmoid_classifiers(command):
+    name, *flags = command.split()
+    given = FOLDER / "tables" / name, *flags
+    result = run("construct", "sigmoid", *given, "-o", "n.npz", "--certificate", "c", "--json")
+    assert json.loads(result.out)["shape"][0] <= 7
+    run("export", *given, "--network", "n.npz", "-o", "p")
+    assert run_copied_checker("c", "p").code == 0

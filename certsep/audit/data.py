@@ -7,7 +7,7 @@ from fractions import Fraction
 from typing import Any
 
 from certsep.arguments import positive
-from certsep.audit import built_layers, random_layers
+from certsep.audit import built_layers, random_layers, sigmoid_layers
 from certsep.audit.best import BestMargins
 from certsep.audit.findings import Audit
 from certsep.audit.given_layer import audit_layer
@@ -87,6 +87,7 @@ def run_audit(points: Matrix, sample: Sample, layer: Network, settings: Settings
     findings = (
         *built_layers.findings(sample, scales, built),
         *random_layers.findings(sample, scales, settings.eta, settings.constant, narrowest),
+        *sigmoid_layers.findings(points, sample),
         *on_layer,
     )
     methods = tuple(built_layers.summary(each, best) for each in built.values())

@@ -15,7 +15,7 @@ import click
 
 from certsep.cli import console
 from certsep.cli.console import Exit
-from certsep.cli.construct import gamma_option, radius_option
+from certsep.cli.construct_relu import gamma_option, radius_option
 from certsep.cli.inputs import Source, with_optional_source
 from certsep.errors import InputError
 from certsep.watch import Watch

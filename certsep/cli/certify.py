@@ -96,6 +96,7 @@ def _describe(outcome: Partial, inputs: Inputs, options: Options, limit: str | N
     if outcome.certificate is not None:
         lines.append(text.describe_certificate(outcome.certificate, inputs.name_rows))
         is_auto = options.margin == "auto"
+        is_auto = is_auto and outcome.certificate._precision is None
         if is_auto and not limit and outcome.margin and not outcome.margin.is_exact:
             lines.append("The exact margin could take minutes; --margin exact asks for it.")
     elif outcome.margin:

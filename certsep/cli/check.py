@@ -6,12 +6,14 @@ import shlex
 
 import click
 
+from certsep.cell_certificate import CellCertificate, CellClaim
 from certsep.certificate import Certificate, Claim
 from certsep.cli import console
 from certsep.cli.console import Exit
 from certsep.cli.inputs import Inputs, Source, with_source
 from certsep.errors import InputError, InvalidCertificateError
 from certsep.problem import label_name
+from certsep.prove.cells import verify_cells
 from certsep.prove.verify import verify
 from certsep.report import records, text
 from certsep.watch import Watch
@@ -37,7 +39,12 @@ def check(cert: str, source: Source, as_json: bool) -> int:
         return Exit.REJECTED
     # The notes chose these flags, and they say which problem was confirmed, so they are shown.
     flags = inputs.source.flags()
-    lines = [f"Confirmed: {text.describe_claim(claim)}."]
+    lines = [f"Confirmed: {claim}."]
+    if isinstance(claim, CellClaim):
+        rows = int(inputs.problem.has_label(claim.classes).sum())
+        lines.append(f"Each of the {text.count(rows, 'row')} with one of its labels is among them.")
+        if others := len(inputs.problem.codes) - rows:
+            lines.append(f"Nothing is claimed of {text.count(others, 'row')} with other labels.")
     if flags:
         lines.append(f"This is for the data as read with: {text.printable(shlex.join(flags))}")
     record = {"valid": True, "reading": flags, "results": [records.claim_record(claim)]}
@@ -45,7 +52,7 @@ def check(cert: str, source: Source, as_json: bool) -> int:
     return Exit.PROVED
 
 
-def _load(source: Source, certificate: Certificate) -> Inputs:
+def _load(source: Source, certificate: Certificate | CellCertificate) -> Inputs:
     repeated = source.repeating(certificate.notes.get("reading"))
     try:
         return repeated.load()
@@ -57,7 +64,7 @@ def _load(source: Source, certificate: Certificate) -> Inputs:
         ) from None
 
 
-def _verify(certificate: Certificate, inputs: Inputs) -> Claim:
+def _verify(certificate: Certificate | CellCertificate, inputs: Inputs) -> Claim | CellClaim:
     source, notes = inputs.source, certificate.notes
     asked = inputs.pair().classes if source.classes else certificate.classes
     if set(map(label_name, asked)) != set(map(label_name, certificate.classes)):
@@ -65,10 +72,13 @@ def _verify(certificate: Certificate, inputs: Inputs) -> Claim:
     inputs.announce()
     try:
         with console.progress() as show, console.killable():
-            return verify(certificate, inputs.problem, inputs.network, Watch(show=show))
+            given = inputs.problem, inputs.network, Watch(show=show)
+            if isinstance(certificate, CellCertificate):
+                return verify_cells(certificate, *given)
+            return verify(certificate, *given)
     except InvalidCertificateError as error:
         if error.condition == "digest":
-            if certificate._claim._layers and source.network is None:
+            if notes.get("layers") and source.network is None:
                 raise InputError("the certificate is about a network; give --network") from None
             if "reading" not in notes and source.numbers is None and inputs.tables[0].lines:
                 console.notice("If the certificate was made from floats, try --numbers binary.")

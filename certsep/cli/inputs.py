@@ -14,13 +14,14 @@ import numpy as np
 
 from certsep.cli import console
 from certsep.errors import InputError
+from certsep.evaluation import forward
 from certsep.exact.matrix import Indices
 from certsep.exact.numbers import whole_number
 from certsep.io.columns import NUMBERS, Reading
 from certsep.io.data import read_table
 from certsep.io.dataset import Dataset
 from certsep.io.files import require_writable
-from certsep.network import Network, fitted_to, forward
+from certsep.network import Network, fitted_to
 from certsep.problem import Pair, Problem
 from certsep.report.text import by_position, count, listing
 from certsep.watch import Watch

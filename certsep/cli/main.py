@@ -11,9 +11,15 @@ from certsep.cli.audit import audit
 from certsep.cli.certify import certify
 from certsep.cli.check import check
 from certsep.cli.console import Exit
-from certsep.cli.construct import construct
+from certsep.cli.construct_relu import relu
+from certsep.cli.construct_sigmoid import sigmoid
 from certsep.cli.export import export
 from certsep.errors import InputError, UndecidedError
+
+
+@click.group(commands=[relu, sigmoid], short_help="Build a network that separates the classes.")
+def construct() -> None:
+    """Build a network that separates the classes, and prove that it does."""
 
 
 @click.group(
@@ -29,7 +35,7 @@ def cli() -> None:
       0  proved, either way
       1  certificate rejected, --expect unmet, or a bound violated
       2  bad input
-      3  undecided within the time limit
+      3  undecided within a limit on time or precision
       4  internal error
     """  # noqa: D301
 

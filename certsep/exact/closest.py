@@ -29,13 +29,19 @@ class Closest(NamedTuple):
 @np.errstate(under="ignore")
 def closest_pair(points: Lattice, codes: Indices, watch: Watch) -> Closest:
     """Return a closest pair of rows whose codes differ. There must be one."""
+    distinct, twins = distinct_rows(points, codes)
+    return Closest(0, twins) if twins else _Search(points.centred, codes).run(distinct, watch)
+
+
+def distinct_rows(points: Lattice, codes: Indices) -> tuple[Indices, tuple[int, int] | None]:
+    """Return the first row of each point, and the first two rows of one point in two classes."""
     first_with: dict[object, int] = {}
+    twins = None
     for row, cells in enumerate(points.integers):
         key = tuple(cells) if cells.dtype == object else cells.tobytes()
         if codes[first := first_with.setdefault(key, row)] != codes[row]:
-            return Closest(0, (first, row))
-    distinct = np.fromiter(first_with.values(), dtype=np.intp)
-    return _Search(points.centred, codes).run(distinct, watch)
+            twins = twins or (first, row)
+    return np.fromiter(first_with.values(), dtype=np.intp), twins
 
 
 class _Search:

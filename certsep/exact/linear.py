@@ -7,7 +7,7 @@ from functools import cached_property
 from typing import Any, cast
 
 import numpy as np
-from flint import fmpz, fmpz_mat, nmod_mat
+from flint import arb_mat, ctx, fmpz, fmpz_mat, nmod_mat
 from numpy.typing import NDArray
 
 from certsep.exact import square_solve
@@ -114,6 +114,18 @@ def solve(
         return square_solve.solve_in_child(system, watch.remaining())
     except TimeoutError:
         raise OutOfTimeError from None
+
+
+def approximate_inverse(matrix: Integers, factor: int, precision: int) -> Integers | None:
+    """Return about the factor times the inverse, as integers, or None if it seems singular."""
+    identity = arb_mat(_to_flint(np.eye(len(matrix), dtype=np.int64)))
+    with ctx.workprec(precision):
+        try:
+            near = arb_mat(_to_flint(matrix)).solve(identity * factor, algorithm="approx")
+        except ZeroDivisionError:
+            return None
+    parts = [tuple(map(int, entry.mid().man_exp())) for entry in near.entries()]
+    return objects([m << e if e > 0 else m >> -e for m, e in parts]).reshape(matrix.shape)
 
 
 def rough_seconds(size: int, bits: int) -> float:

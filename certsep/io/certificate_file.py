@@ -4,19 +4,30 @@ from __future__ import annotations
 
 import contextlib
 import json
-import math
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from decimal import Decimal
 from fractions import Fraction
-from typing import Any, NoReturn
+from typing import Any
 
 from certsep import limits
-from certsep.certificate import NORMS, Certificate, Claim, Margin, Plane, Weights, norm_name
+from certsep.cell_certificate import CellCertificate, CellClaim, Pieces
+from certsep.certificate import (
+    NORMS,
+    Certificate,
+    Claim,
+    Inverse,
+    Margin,
+    Plane,
+    Weights,
+    norm_name,
+)
 from certsep.errors import InputError, InvalidCertificateError
-from certsep.exact.numbers import fraction_from_hex, integer_from_hex, quoted, to_hex
+from certsep.exact.numbers import fraction_from_hex, integer_from_hex, to_hex
+from certsep.io.fields import Fields, parse
 from certsep.io.files import PathLike, read_bytes, writing
 from certsep.problem import Label, label_name
+from certsep.structure import unchecked
 
 _FORMAT, _VERSION = "certsep-certificate", 1
 
@@ -30,26 +41,13 @@ _LABEL_TYPES: dict[str, Callable[[str], Label]] = {
 }
 
 
-def write_certificate(certificate: Certificate, path: PathLike) -> None:
+def write_certificate(certificate: Certificate | CellCertificate, path: PathLike) -> None:
     """Write a certificate atomically."""
-    margin, plane, weights = certificate.margin, certificate._plane, certificate._weights
-    claim: dict[str, Any] = {
-        "kind": "separable" if margin else "inseparable",
-        "classes": [label_name(label) for label in certificate.classes],
-        "fit_intercept": certificate._claim.fit_intercept,
-    }
-    witness: dict[str, Any] = {
-        "kind": "exact",
-        "rows": weights.rows,
-        "weights": list(map(to_hex, weights.numerators)),
-        "denominator": to_hex(weights.denominator),
-    }
-    if margin:
-        claim["norm"] = norm_name(margin.norm)
-        claim["lower_squared"] = to_hex(margin.lower_squared)
-        claim["upper_squared"] = to_hex(margin.upper_squared)
-    if plane:
-        witness.update(coef=list(map(to_hex, plane.coef)), intercept=to_hex(plane.intercept))
+    claim, witness = (
+        _cell_parts(certificate)
+        if isinstance(certificate, CellCertificate)
+        else _pair_parts(certificate)
+    )
     types = [type(label).__name__ for label in certificate.classes]
     document = {
         "format": _FORMAT,
@@ -70,108 +68,157 @@ def write_certificate(certificate: Certificate, path: PathLike) -> None:
         file.write(data)
 
 
-def read_certificate(path: PathLike) -> Certificate:
+def _pair_parts(certificate: Certificate) -> tuple[dict[str, Any], dict[str, Any]]:
+    margin, plane, weights = certificate.margin, certificate._plane, certificate._weights
+    claim: dict[str, Any] = {
+        "kind": "separable" if margin else "inseparable",
+        "classes": [label_name(label) for label in certificate.classes],
+        "fit_intercept": certificate._claim.fit_intercept,
+    }
+    witness: dict[str, Any] = {"kind": "exact", "rows": weights.rows}
+    if certificate._precision is not None:
+        witness.update(kind="enclosure", precision=certificate._precision)
+    if inverse := certificate._inverse:
+        witness.update(kind="inverse", layers=inverse.layers, balanced=inverse.balanced)
+        witness.update(inverse=_written(inverse.matrix), denominator=to_hex(inverse.denominator))
+    else:
+        witness["weights"] = list(map(to_hex, weights.numerators))
+        witness["denominator"] = to_hex(weights.denominator)
+    if margin:
+        claim["norm"] = norm_name(margin.norm)
+        claim["lower_squared"] = to_hex(margin.lower_squared)
+        claim["upper_squared"] = to_hex(margin.upper_squared)
+    if plane:
+        witness.update(coef=list(map(to_hex, plane.coef)), intercept=to_hex(plane.intercept))
+    return claim, witness
+
+
+def _cell_parts(certificate: CellCertificate) -> tuple[dict[str, Any], dict[str, Any]]:
+    structure, pieces = certificate.claim.structure, certificate._pieces
+    claim = {
+        "kind": "cells",
+        "classes": [label_name(label) for label in certificate.classes],
+        "targets": _written(certificate.claim._targets),
+        "error": to_hex(certificate.claim.error),
+        "projections": _written(structure.projections),
+        "boundaries": _written(structure.boundaries),
+        "delta": to_hex(structure.delta),
+        "cells": [[*cell, code] for cell, code in structure._cells],
+    }
+    witness = {
+        "kind": "pieces",
+        "precision": pieces.precision,
+        "projection_of": pieces.projection_of,
+        "cuts": _written(pieces.cuts),
+    }
+    return claim, witness
+
+
+def _written(table: Sequence[Sequence[int | Fraction]]) -> list[list[str]]:
+    return [list(map(to_hex, row)) for row in table]
+
+
+def read_certificate(path: PathLike) -> Certificate | CellCertificate:
     """Read a certificate, holding it to the format's first condition."""
     data = read_bytes(path)
     try:
-        document = json.loads(
-            data.decode("utf-8-sig"),
-            object_pairs_hook=_object,
-            parse_float=lambda text: float(text) if math.isfinite(float(text)) else None,
-            parse_constant=_no_constant,
-        )
-        return _certificate(document)
+        return _certificate(Fields(parse(data)))
     except (ValueError, RecursionError) as error:
         raise InvalidCertificateError("form", f"{path} is malformed: {error}") from None
 
 
-def _object(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
-    result: dict[str, Any] = {}
-    for key, value in pairs:
-        if key in result:
-            raise ValueError(f"the key {quoted(key)} is repeated")
-        result[key] = value
-    return result
-
-
-def _no_constant(name: str) -> NoReturn:
-    raise ValueError(f"{name} is not JSON")
-
-
-class _Fields:
-    """A JSON object whose fields are taken one by one, until none may be left."""
-
-    def __init__(self, value: object) -> None:
-        if not isinstance(value, dict):
-            raise ValueError("it is not a JSON object")
-        self._left = dict(value)
-
-    def take(self, name: str, kind: type, *allowed: object) -> Any:
-        if name not in self._left:
-            raise ValueError(f"the field {name!r} is missing")
-        value = self._left.pop(name)
-        if type(value) is not kind:
-            raise ValueError(f"the field {name!r} must be of type {kind.__name__}")
-        if allowed and value not in allowed:
-            known = " or ".join(map(repr, allowed))
-            raise ValueError(f"the {name} is {quoted(value)}; this release knows {known}")
-        return value
-
-    def take_list(self, name: str, kind: type) -> tuple[Any, ...]:
-        items = self.take(name, list)
-        if any(type(item) is not kind for item in items):
-            raise ValueError(f"the items of {name!r} must be of type {kind.__name__}")
-        return tuple(items)
-
-    def finish(self) -> None:
-        if self._left:
-            raise ValueError(f"the field {quoted(next(iter(self._left)))} is unknown")
-
-
-def _certificate(value: object) -> Certificate:
-    document = _Fields(value)
+def _certificate(document: Fields) -> Certificate | CellCertificate:
     document.take("format", str, _FORMAT)
     document.take("version", int, _VERSION)
-    claim, witness = (_Fields(document.take(name, dict)) for name in ("claim", "witness"))
+    claim, witness = (Fields(document.take(name, dict)) for name in ("claim", "witness"))
     digest, notes = document.take("problem_sha256", str), document.take("notes", dict)
     if not re.fullmatch("[0-9a-f]{64}", digest):
         raise ValueError("problem_sha256 is not 64 hexadecimal digits")
-    witness.take("kind", str, "exact")
-    margin = plane = None
-    if claim.take("kind", str, "separable", "inseparable") == "separable":
+    kind = claim.take("kind", str, "separable", "inseparable", "cells")
+    classes = _classes(claim.take_list("classes", str), notes.pop("class_types", None))
+    found: Certificate | CellCertificate
+    if kind == "cells":
+        found = CellCertificate(
+            _cell_claim(claim, classes), _pieces(witness), digest, json.dumps(notes)
+        )
+    else:
+        stated = _pair_claim(claim, classes, kind == "separable", notes.get("layers"))
+        plane, weights, precision, inverse = _pair_witness(witness, stated.separable)
+        found = Certificate(stated, plane, weights, digest, json.dumps(notes), precision, inverse)
+    for fields in (document, claim, witness):
+        fields.finish()
+    return found
+
+
+def _pair_claim(claim: Fields, classes: Sequence[Label], separable: bool, layers: object) -> Claim:
+    if len(classes) != 2:
+        raise ValueError("there must be two classes")
+    margin = None
+    if separable:
         bounds = [fraction_from_hex(claim.take(f"{e}_squared", str)) for e in ("lower", "upper")]
         if min(bounds) < 0:
             raise ValueError("a squared bound is negative")
         margin = Margin(bounds[0], bounds[1], NORMS[claim.take("norm", str, *NORMS)])
-        coef = tuple(map(integer_from_hex, witness.take_list("coef", str)))
-        plane = Plane(coef, integer_from_hex(witness.take("intercept", str)))
-    classes = _classes(claim.take_list("classes", str), notes.pop("class_types", None))
-    layers = notes["layers"] if type(notes.get("layers")) is int else 0
-    stated = Claim(classes, claim.take("fit_intercept", bool), margin, layers)
-    weights = _weights(witness)
-    for fields in (document, claim, witness):
-        fields.finish()
-    return Certificate(stated, plane, weights, digest, json.dumps(notes))
+    depth = layers if type(layers) is int else 0
+    return Claim((classes[0], classes[1]), claim.take("fit_intercept", bool), margin, depth)
 
 
-def _weights(witness: _Fields) -> Weights:
-    rows = witness.take_list("rows", int)
-    numerators = tuple(map(integer_from_hex, witness.take_list("weights", str)))
+def _pair_witness(
+    witness: Fields, separable: bool
+) -> tuple[Plane | None, Weights, int | None, Inverse | None]:
+    kind = witness.take("kind", str, "exact", "enclosure", *["inverse"] * (not separable))
+    precision = None if kind == "exact" else _precision(witness)
+    rows, plane = witness.take_list("rows", int), None
     denominator = integer_from_hex(witness.take("denominator", str))
-    if len(rows) != len(numerators):
-        raise ValueError(f"there are {len(rows)} rows but {len(numerators)} weights")
     if denominator <= 0:
         raise ValueError("the denominator must be positive")
-    return Weights(rows, numerators, denominator)
+    if kind == "inverse":
+        matrix = witness.take_table("inverse", integer_from_hex)
+        if {len(matrix), *map(len, matrix)} != {len(rows)}:
+            raise ValueError("the inverse needs one row and one column for each of the rows")
+        inverse = Inverse(
+            matrix, denominator, witness.take("layers", int), witness.take("balanced", bool)
+        )
+        return None, Weights(rows, (), 1), precision, inverse
+    numerators = tuple(map(integer_from_hex, witness.take_list("weights", str)))
+    if len(rows) != len(numerators):
+        raise ValueError(f"there are {len(rows)} rows but {len(numerators)} weights")
+    if separable:
+        coef = tuple(map(integer_from_hex, witness.take_list("coef", str)))
+        plane = Plane(coef, integer_from_hex(witness.take("intercept", str)))
+    return plane, Weights(rows, numerators, denominator), precision, None
 
 
-def _classes(names: tuple[str, ...], types: Any) -> tuple[Label, Label]:
-    if len(names) != 2:
-        raise ValueError("there must be two classes")
+def _cell_claim(claim: Fields, classes: tuple[Label, ...]) -> CellClaim:
+    targets, projections, boundaries = (
+        claim.take_table(name, fraction_from_hex)
+        for name in ("targets", "projections", "boundaries")
+    )
+    error, delta = (fraction_from_hex(claim.take(name, str)) for name in ("error", "delta"))
+    entries = claim.take_list("cells", list)
+    if any(not entry or set(map(type, entry)) != {int} for entry in entries):
+        raise ValueError("each cell must be a list of indices")
+    cells = tuple((tuple(entry[:-1]), entry[-1]) for entry in entries)
+    return CellClaim(unchecked(projections, boundaries, delta, classes, cells), targets, error)
+
+
+def _pieces(witness: Fields) -> Pieces:
+    witness.take("kind", str, "pieces")
+    cuts = witness.take_table("cuts", fraction_from_hex)
+    return Pieces(_precision(witness), witness.take_list("projection_of", int), cuts)
+
+
+def _precision(witness: Fields) -> int:
+    if not 1 <= (precision := int(witness.take("precision", int))) <= limits.MAX_PRECISION:
+        raise ValueError(f"the precision must be from 1 to {limits.MAX_PRECISION}")
+    return precision
+
+
+def _classes(names: tuple[str, ...], types: Any) -> tuple[Label, ...]:
     labels: list[Label] = list(names)
     for k, name in enumerate(names):
         # Notes are unchecked, so they may change a label's type but never its name.
         with contextlib.suppress(LookupError, TypeError, ValueError, ArithmeticError):
             if label_name(typed := _LABEL_TYPES[types[k]](name)) == name:
                 labels[k] = typed
-    return labels[0], labels[1]
+    return tuple(labels)

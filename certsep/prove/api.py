@@ -2,13 +2,15 @@
 
 from __future__ import annotations
 
-from typing import Any, Literal
+from typing import Any, Literal, overload
 
+from certsep.cell_certificate import CellCertificate, CellClaim
 from certsep.certificate import Certificate, Claim
 from certsep.errors import InputError
 from certsep.exact.convert import as_matrix
 from certsep.network import Network, fitted_to
 from certsep.problem import Problem
+from certsep.prove.cells import verify_cells
 from certsep.prove.options import Options
 from certsep.prove.run import prove
 from certsep.prove.verify import verify
@@ -43,7 +45,8 @@ def certify(
     y : sequence of length n_rows
         Two distinct labels. The one that sorts last is the positive class.
     network : Network, optional
-        Decide the network's exact outputs instead of X itself.
+        Decide the network's outputs, in real arithmetic, instead of X itself. After a sigmoid or
+        tanh layer the margin has only bounds, and the answer may be undecided.
     norm : 1, 2 or inf
         The norm on the data.
     fit_intercept : bool
@@ -66,7 +69,7 @@ def certify(
     InputError
         If the data or an option cannot be used.
     UndecidedError
-        If the time limit is reached; its ``partial`` holds what was proved.
+        If a limit on time or precision is reached; its ``partial`` holds what was proved.
 
     Examples
     --------
@@ -110,13 +113,22 @@ def certify_sets(
     return _certify(Problem.of_sets(*sets), network, options, watch)
 
 
-def check(certificate: Certificate, X: Any, y: Any, network: Network | None = None) -> Claim:
+@overload
+def check(certificate: Certificate, X: Any, y: Any, network: Network | None = None) -> Claim: ...
+@overload
+def check(
+    certificate: CellCertificate, X: Any, y: Any, network: Network | None = None
+) -> CellClaim: ...
+def check(
+    certificate: Certificate | CellCertificate, X: Any, y: Any, network: Network | None = None
+) -> Claim | CellClaim:
     """Confirm that a certificate proves its claim about this data and network.
 
     Returns
     -------
     Claim
-        What was proved: ``separable``, ``classes``, ``margin`` and ``fit_intercept``.
+        What was proved: ``separable``, ``classes``, ``margin`` and ``fit_intercept``. A
+        `CellCertificate` gives its `CellClaim`, once the rows are seen to lie in their cells too.
 
     Raises
     ------
@@ -129,13 +141,16 @@ def check(certificate: Certificate, X: Any, y: Any, network: Network | None = No
     >>> print(check(certify(X, y), X, y))
     a and b are linearly separable; the maximum margin is 1.5 (exact)
     """
-    if not isinstance(certificate, Certificate):
+    if not isinstance(certificate, Certificate | CellCertificate):
         raise InputError(
             f"expected a Certificate, not {type(certificate).__name__}; "
             "Certificate.load reads one from a file"
         )
     problem = Problem.of(X, y)
-    return verify(certificate, problem, fitted_to(problem.points, network), Watch())
+    network = fitted_to(problem.points, network)
+    if isinstance(certificate, CellCertificate):
+        return verify_cells(certificate, problem, network, Watch())
+    return verify(certificate, problem, network, Watch())
 
 
 def _certify(

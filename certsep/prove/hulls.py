@@ -10,7 +10,7 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import NDArray
 
-from certsep.certificate import Weights
+from certsep.certificate import Plane, Weights
 from certsep.exact.image import Image
 from certsep.exact.linear import Integers, objects
 from certsep.exact.matrix import Indices, Matrix, Rows
@@ -31,6 +31,10 @@ class Hulls:
     points: Matrix
     signs: NDArray[np.int8]
     fit_intercept: bool
+
+    @property
+    def dimension(self) -> int:
+        return self.points.n_columns
 
     @property
     def n_groups(self) -> int:
@@ -67,6 +71,13 @@ class Hulls:
             signed = (x if s > 0 else -x for x, s in zip(exact, self.signs[rows], strict=True))
             found.append(min(zip(signed, rows.tolist(), strict=True)))
         return found
+
+    def least_score(self, plane: Plane) -> tuple[Fraction, int]:
+        """Return the least signed value of a plane, and a row that has it."""
+        return min(
+            (product * self.points.unit + int(self.signs[row]) * plane.intercept, row)
+            for product, row in self.lowest(plane.coef, Watch())
+        )
 
     def gap(self, rows: Rows, weights: Sequence[int]) -> tuple[list[int], Fraction]:
         """Return the weighted sum of signed rows, as integers and their common factor."""

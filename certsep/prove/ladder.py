@@ -32,7 +32,7 @@ class Ladder:
     def __init__(self, hulls: Hulls, options: Options, watch: Watch) -> None:
         self.evidence = Evidence(hulls, options.norm, watch)
         self.rungs: list[str] = []
-        self._hulls, self._options, self._watch = hulls, options, watch
+        self.hulls, self._options, self._watch = hulls, options, watch
         self._reduction = Reduction.of(hulls.image, hulls.signs, hulls.groups)
         self._proposal = self._reduction.first_guess()
         self._dimension = min(hulls.image.values.shape)
@@ -57,14 +57,14 @@ class Ladder:
     def _wants_exact(self, rows: Rows) -> bool:
         if self._options.margin != "auto":
             return self._options.margin == "exact"
-        bits = linear.bit_length(self._hulls.points.integer_rows(rows)[0])
+        bits = linear.bit_length(self.hulls.points.integer_rows(rows)[0])
         return len(rows) ** 3 * (bits + 16) ** 2 <= _AFFORDABLE
 
     def _candidates(self) -> Iterator[Candidate]:
         self.rungs.append("first guess")
         if twins := self._reduction.twins:
             yield Candidate(twins, [1, 1])
-        yield support.rounded(self._hulls, self._proposal)
+        yield support.rounded(self.hulls, self._proposal)
         yield from self._seek_verdict()
         yield from self._seek_margin()
         yield from self._repair()
@@ -72,16 +72,16 @@ class Ladder:
     def _seek_verdict(self) -> Iterator[Candidate]:
         for name, norm in engines.for_verdict(self._options.solver, self._dimension):
             if not self.evidence.has_verdict and self._propose(name, norm, verdict_only=True):
-                yield support.rounded(self._hulls, self._proposal)
+                yield support.rounded(self.hulls, self._proposal)
                 if not self.evidence.has_verdict:
                     self.rungs.append("exact common point")
-                    yield support.common_point(self._hulls, self._proposal, self._watch)
+                    yield support.common_point(self.hulls, self._proposal, self._watch)
 
     def _seek_margin(self) -> Iterator[Candidate]:
         norm = self._options.norm
         for name in engines.for_margin(self._options.solver, norm, self._dimension):
             if self._propose(name, norm, verdict_only=False):
-                yield support.rounded(self._hulls, self._proposal)
+                yield support.rounded(self.hulls, self._proposal)
                 rows = self._proposal.rows
                 if self._wants_exact(rows):
                     self.rungs.append("exact solve on the support")
@@ -113,7 +113,7 @@ class Ladder:
         return True
 
     def _face(self, rows: Rows) -> Face:
-        return Face(self._hulls, support.independent_rows(self._hulls, rows), self._watch)
+        return Face(self.hulls, support.independent_rows(self.hulls, rows), self._watch)
 
     def _pool(self) -> Pool:
-        return Pool(self._hulls, self._options.norm, self._proposal, self._watch)
+        return Pool(self.hulls, self._options.norm, self._proposal, self._watch)

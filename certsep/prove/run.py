@@ -12,12 +12,15 @@ import numpy as np
 from certsep.certificate import Certificate, Claim, Partial
 from certsep.digest import problem_digest
 from certsep.errors import InvalidCertificateError, UndecidedError
-from certsep.network import Network, forward
+from certsep.evaluation import first_smooth, forward
+from certsep.network import Network
 from certsep.problem import Pair
 from certsep.prove.hulls import Hulls
 from certsep.prove.ladder import Ladder
 from certsep.prove.options import Options
+from certsep.prove.outcome import Outcome
 from certsep.prove.remarks import remarks
+from certsep.prove.smooth import SmoothSearch
 from certsep.prove.verify import verify_witness
 from certsep.watch import OutOfTimeError, Watch
 
@@ -27,39 +30,62 @@ def prove(
     pair: Pair, network: Network, options: Options, watch: Watch, notes: Mapping[str, Any]
 ) -> Certificate:
     """Decide a pair of classes. The notes are added to the certificate's own."""
-    limit = f"the time limit of {watch.seconds:g} s was reached"
+    search = (ExactSearch if first_smooth(network) is None else SmoothSearch)(
+        pair, network, options, watch
+    )
     try:
         watch.tick("preparing the points")
-        hulls = Hulls(forward(network, pair.points, watch), pair.signs, options.fit_intercept)
+        limit = search.climb()
     except OutOfTimeError:
-        raise UndecidedError(f"{limit} before anything was proved", Partial()) from None
-    ladder = Ladder(hulls, options, watch)
-    evidence = ladder.evidence
-
-    def certificate() -> Certificate:
-        if evidence.weights is None:
-            raise RuntimeError("a verdict came without weights")
-        margin = None if evidence.is_inseparable else evidence.margin
-        rows = tuple(pair.rows[list(evidence.weights.rows)].tolist())
-        own = {"solver": options.solver, "rungs": ladder.rungs, "layers": len(network)}
-        result = Certificate(
-            Claim(pair.classes, options.fit_intercept, margin, len(network)),
-            evidence.plane,
-            dataclasses.replace(evidence.weights, rows=rows),
-            problem_digest(pair, network),
-            json.dumps({**own, **remarks(hulls, evidence, options.norm), **notes}),
-        )
-        watch.show("verifying every row")
-        try:
-            verify_witness(result, hulls, pair)
-        except InvalidCertificateError as error:
-            raise RuntimeError(f"certsep made a certificate that it rejects: {error}") from error
-        return result
-
+        limit = f"the time limit of {watch.seconds:g} s was reached"
+    found = search.outcome()
+    if found is None:
+        raise UndecidedError(f"{limit} before anything was proved", Partial())
+    if not found.has_verdict:
+        raise UndecidedError(f"{limit} before there was a verdict", Partial(found.margin))
+    rows = tuple(pair.rows[list(found.weights.rows)].tolist())
+    certificate = Certificate(
+        Claim(pair.classes, options.fit_intercept, found.margin, len(network)),
+        found.plane,
+        dataclasses.replace(found.weights, rows=rows),
+        problem_digest(pair, network),
+        json.dumps({"solver": options.solver, "layers": len(network), **found.notes, **notes}),
+        found.precision,
+        found.inverse,
+    )
+    watch.show("verifying every row")
     try:
-        ladder.climb()
-    except OutOfTimeError:
-        partial = Partial(evidence.margin, certificate() if evidence.has_verdict else None)
-        stage = "the margin was settled" if evidence.has_verdict else "there was a verdict"
-        raise UndecidedError(f"{limit} before {stage}", partial) from None
-    return certificate()
+        verify_witness(certificate, found.features, pair, network)
+    except InvalidCertificateError as error:
+        raise RuntimeError(f"certsep made a certificate that it rejects: {error}") from error
+    if limit:
+        raise UndecidedError(
+            f"{limit} before the margin was settled", Partial(found.margin, certificate)
+        )
+    return certificate
+
+
+class ExactSearch:
+    """One climb of the ladder, on exact features."""
+
+    def __init__(self, pair: Pair, network: Network, options: Options, watch: Watch) -> None:
+        self._pair, self._network, self._options, self._watch = pair, network, options, watch
+        self._ladder: Ladder | None = None
+
+    def climb(self) -> str | None:
+        """Answer the question. Only time can stop this, so no other limit is returned."""
+        features = forward(self._network, self._pair.points, self._watch)
+        hulls = Hulls(features, self._pair.signs, self._options.fit_intercept)
+        self._ladder = Ladder(hulls, self._options, self._watch)
+        self._ladder.climb()
+        return None
+
+    def outcome(self) -> Outcome | None:
+        """Return what is proved so far."""
+        ladder = self._ladder
+        if ladder is None or (weights := ladder.evidence.weights) is None:
+            return None
+        evidence = ladder.evidence
+        notes = {"rungs": ladder.rungs, **remarks(ladder.hulls, evidence, self._options.norm)}
+        margin = None if evidence.is_inseparable else evidence.margin
+        return Outcome(weights, margin, evidence.plane, ladder.hulls, notes)

@@ -12,10 +12,13 @@ import numpy as np
 from certsep.certificate import Certificate, Claim, Margin, Plane, Weights
 from certsep.digest import problem_digest
 from certsep.errors import InvalidCertificateError
+from certsep.evaluation import enclose, first_smooth, forward
 from certsep.exact.matrix import Indices
-from certsep.network import Network, forward
+from certsep.network import Network
 from certsep.problem import Pair, Problem, label_name
+from certsep.prove.boxes import Boxes
 from certsep.prove.hulls import Hulls, lower_squared
+from certsep.prove.inverse import System
 from certsep.watch import Watch
 
 
@@ -26,23 +29,62 @@ def verify(certificate: Certificate, problem: Problem, network: Network, watch: 
         raise InvalidCertificateError(
             "digest", "the certificate was made for other points, labels or network weights"
         )
-    features = forward(network, pair.points, watch)
+    _layers(certificate, network)
+    features: Hulls | Boxes | None = None
+    kind = pair.signs, certificate._claim.fit_intercept
+    if certificate._precision is None:
+        features = Hulls(forward(network, pair.points, watch), *kind)
+    elif certificate._inverse is None:
+        features = Boxes(enclose(network, pair.points, certificate._precision, watch), *kind)
     watch.tick("verifying every row")
-    verify_witness(certificate, Hulls(features, pair.signs, certificate._claim.fit_intercept), pair)
+    verify_witness(certificate, features, pair, network)
     return dataclasses.replace(certificate._claim, _layers=len(network))
 
 
-def verify_witness(certificate: Certificate, hulls: Hulls, pair: Pair) -> None:
-    """Hold the witness to the claim, given the features that the claim is about."""
+def verify_witness(
+    certificate: Certificate, features: Hulls | Boxes | None, pair: Pair, network: Network
+) -> None:
+    """Hold the witness to the claim, given the features. An inverse needs only its own rows'."""
     margin, plane = certificate._claim.margin, certificate._plane
     weights = _rows(certificate._weights, pair.rows)
-    _convex(weights, hulls, pair.rows)
+    if features is None:
+        _positive_solution(certificate, np.array(weights.rows, dtype=np.intp), pair, network)
+        return
+    _convex(weights, features, pair.rows)
     if margin is None:
-        _few_rows(weights, hulls)
-        _common_point(weights, hulls)
+        _few_rows(weights, features)
+        _common_point(weights, features)
     else:
-        _lower_bound(margin, _plane(plane, hulls), hulls, pair.rows)
-        _upper_bound(margin, weights, hulls)
+        _lower_bound(margin, _plane(plane, features), features, pair.rows)
+        _upper_bound(margin, weights, features)
+
+
+def _layers(certificate: Certificate, network: Network) -> None:
+    if certificate._precision is None and first_smooth(network) is not None:
+        raise InvalidCertificateError("layers", "an exact witness cannot follow a sigmoid or tanh")
+    if inverse := certificate._inverse:
+        rest = network.layers[inverse.layers :]
+        if not 0 <= inverse.layers <= len(network) or any(x.activation != "linear" for x in rest):
+            raise InvalidCertificateError("layers", "only closing linear layers may be left out")
+        if (rest or certificate._claim.fit_intercept) and not inverse.balanced:
+            raise InvalidCertificateError("layers", "the weights must sum to 1 in each class")
+
+
+def _positive_solution(
+    certificate: Certificate, rows: Indices, pair: Pair, network: Network
+) -> None:
+    inverse, precision = certificate._inverse, certificate._precision
+    if inverse is None or precision is None or not len(rows):
+        raise InvalidCertificateError("square", "no rows are named")
+    system = System(pair, rows, network[: inverse.layers], precision, inverse.balanced)
+    if not system.is_square:
+        raise InvalidCertificateError(
+            "square", f"there are {len(system.low)} equations for {len(rows)} rows"
+        )
+    if not system.is_solved_by(inverse):
+        raise InvalidCertificateError(
+            "positive-solution", "the inverse does not show that the weights are positive"
+        )
 
 
 def _classes(claim: Claim, problem: Problem) -> Pair:
@@ -69,49 +111,40 @@ def _rows(weights: Weights, rows: Indices) -> Weights:
     return dataclasses.replace(weights, rows=tuple(positions))
 
 
-def _convex(weights: Weights, hulls: Hulls, rows: Indices) -> None:
-    totals = [0] * hulls.n_groups
+def _convex(weights: Weights, features: Hulls | Boxes, rows: Indices) -> None:
+    totals = [0] * (1 + features.fit_intercept)
     for position, weight in zip(weights.rows, weights.numerators, strict=True):
         if weight <= 0:
             row = int(rows[position])
             raise InvalidCertificateError("convex", f"the weight of row {row} is not positive", row)
-        totals[hulls.groups[position]] += weight
+        totals[int(features.fit_intercept and features.signs[position] > 0)] += weight
     if any(total != weights.denominator or not total for total in totals):
-        where = "in each class" if hulls.fit_intercept else "over all rows"
+        where = "in each class" if features.fit_intercept else "over all rows"
         raise InvalidCertificateError("convex", f"the weights do not sum to 1 {where}")
 
 
-def _few_rows(weights: Weights, hulls: Hulls) -> None:
-    if len(weights.rows) > hulls.most_rows:
+def _few_rows(weights: Weights, features: Hulls | Boxes) -> None:
+    if len(weights.rows) > (most := features.dimension + 1 + features.fit_intercept):
         raise InvalidCertificateError(
-            "few-rows", f"{len(weights.rows)} rows are named where {hulls.most_rows} are allowed"
+            "few-rows", f"{len(weights.rows)} rows are named where {most} are allowed"
         )
 
 
-def _common_point(weights: Weights, hulls: Hulls) -> None:
-    gap, _ = hulls.gap(weights.rows, weights.numerators)
-    for column, value in enumerate(gap):
-        if value:
-            raise InvalidCertificateError(
-                "common-point", f"the weighted points do not cancel in coordinate {column}"
-            )
+def _common_point(weights: Weights, features: Hulls | Boxes) -> None:
+    if features.upper_squared(weights, 1):
+        raise InvalidCertificateError("common-point", "the weighted points do not cancel")
 
 
-def _plane(plane: Plane | None, hulls: Hulls) -> Plane:
-    if plane is None or len(plane.coef) != hulls.points.n_columns:
-        raise InvalidCertificateError(
-            "plane", f"the plane needs {hulls.points.n_columns} coefficients"
-        )
-    if plane.intercept and not hulls.fit_intercept:
+def _plane(plane: Plane | None, features: Hulls | Boxes) -> Plane:
+    if plane is None or len(plane.coef) != features.dimension:
+        raise InvalidCertificateError("plane", f"the plane needs {features.dimension} coefficients")
+    if plane.intercept and not features.fit_intercept:
         raise InvalidCertificateError("plane", "the plane must pass through the origin")
     return plane
 
 
-def _lower_bound(margin: Margin, plane: Plane, hulls: Hulls, rows: Indices) -> None:
-    score, position = min(
-        (product * hulls.points.unit + int(hulls.signs[at]) * plane.intercept, at)
-        for product, at in hulls.lowest(plane.coef, Watch())
-    )
+def _lower_bound(margin: Margin, plane: Plane, features: Hulls | Boxes, rows: Indices) -> None:
+    score, position = features.least_score(plane)
     row = int(rows[position])
     if score <= 0:
         raise InvalidCertificateError(
@@ -123,8 +156,8 @@ def _lower_bound(margin: Margin, plane: Plane, hulls: Hulls, rows: Indices) -> N
         )
 
 
-def _upper_bound(margin: Margin, weights: Weights, hulls: Hulls) -> None:
-    if margin.upper_squared < hulls.upper_squared(weights, margin.norm):
+def _upper_bound(margin: Margin, weights: Weights, features: Hulls | Boxes) -> None:
+    if margin.upper_squared < features.upper_squared(weights, margin.norm):
         raise InvalidCertificateError(
             "upper-bound", "the weighted points are further apart than the bound allows"
         )

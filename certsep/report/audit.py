@@ -75,7 +75,7 @@ def _gap(finding: Finding) -> str:
     gap = finding.gap
     if gap is None:
         return "-"
-    return f"{float(gap):,.1f}" if -(10**_DIGITS) < gap < 10**_DIGITS else _figure(gap)
+    return f"{float(gap):z,.1f}" if -(10**_DIGITS) < gap < 10**_DIGITS else _figure(gap)
 
 
 def _best(margin: Margin | None) -> str:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 from typing import Any
 
+from certsep.cell_certificate import CellClaim
 from certsep.certificate import Certificate, Claim, Margin, norm_name
 from certsep.exact.numbers import to_hex
 from certsep.problem import Label
@@ -33,8 +34,16 @@ def margin_record(margin: Margin | None) -> dict[str, Any] | None:
     }
 
 
-def claim_record(claim: Claim) -> dict[str, Any]:
+def claim_record(claim: Claim | CellClaim) -> dict[str, Any]:
     """Describe a claim."""
+    if isinstance(claim, CellClaim):
+        return {
+            "classes": list(map(label_record, claim.classes)),
+            "shape": list(claim.structure.shape),
+            "cells": len(claim.structure._cells),
+            "delta": to_hex(claim.structure.delta),
+            "error": to_hex(claim.error),
+        }
     return {
         "classes": list(map(label_record, claim.classes)),
         "separable": claim.separable,

@@ -12,11 +12,12 @@ import numpy as np
 
 from certsep.exact.image import Floats
 from certsep.exact.matrix import Indices
+from certsep.solve import hinge
 from certsep.watch import Watch
 
 _POOL = 48
 _RIDGE = 1e-5
-_ROUNDS, _NEWTON_STEPS = 40, 8
+_ROUNDS = 40
 
 
 class CapSearch:
@@ -69,7 +70,7 @@ def _peel(points: Floats, is_own: Indices, watch: Watch) -> Iterator[Floats]:
     signed = np.c_[table, np.ones(len(table))] * np.where(is_own, 1, -1)[:, None]
     plane = np.zeros(signed.shape[1])
     for _ in range(_ROUNDS):
-        plane = _fit(signed, plane, watch)
+        plane = hinge.fit(signed, plane, _RIDGE, watch)
         yield (plane[:-1] if basis is None else basis @ plane[:-1]) * scales
         scores = signed @ plane
         resisting = np.flatnonzero(is_own & (scores <= -scores[~is_own].min()))
@@ -77,24 +78,3 @@ def _peel(points: Floats, is_own: Indices, watch: Watch) -> Iterator[Floats]:
             return
         worst = resisting[np.argsort(scores[resisting])[: len(resisting) // 4 + 1]]
         signed, is_own = np.delete(signed, worst, axis=0), np.delete(is_own, worst)
-
-
-def _fit(signed: Floats, plane: Floats, watch: Watch) -> Floats:
-    """Take Newton steps on the squared shortfall of ``signed @ plane`` from 1."""
-    steps = 2.0 ** -np.arange(12)[:, None]
-    for _ in range(_NEWTON_STEPS):
-        watch.tick()
-        scores = signed @ plane
-        active = signed[scores < 1]
-        hessian = active.T @ active + _RIDGE * np.eye(len(plane))
-        try:
-            move = np.linalg.solve(hessian, active.sum(axis=0)) - plane
-        except np.linalg.LinAlgError:
-            break
-        moved = scores + steps * (signed @ move)
-        losses = (np.maximum(1 - moved, 0) ** 2).sum(axis=1)
-        best = np.argmin(losses + _RIDGE * ((plane + steps * move) ** 2).sum(axis=1))
-        plane = plane + steps[best] * move
-        if best == 0 and ((moved[0] < 1) == (scores < 1)).all():
-            break
-    return plane

@@ -8,6 +8,7 @@ from certsep.testing.degenerate import degenerate_datasets
 from certsep.testing.example import Example
 from certsep.testing.planted import inseparable_datasets, separable_datasets
 from certsep.testing.spaced import delta_separated_datasets
+from certsep.testing.structured import structured_datasets
 
 __all__ = [
     "Example",
@@ -18,4 +19,5 @@ __all__ = [
     "delta_separated_datasets",
     "inseparable_datasets",
     "separable_datasets",
+    "structured_datasets",
 ]

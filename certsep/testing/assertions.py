@@ -8,9 +8,11 @@ from typing import Any
 import numpy as np
 
 from certsep.arguments import rational, shown
-from certsep.certificate import Certificate
-from certsep.errors import InputError
+from certsep.certificate import Certificate, Margin, Partial
+from certsep.errors import InputError, UndecidedError
+from certsep.evaluation import first_smooth
 from certsep.exact.roots import decimal_root
+from certsep.network import Network
 from certsep.problem import Problem
 from certsep.prove.api import certify
 from certsep.theory.quantity import Quantity, root
@@ -87,13 +89,22 @@ def assert_margin(
     }
     if not limits or "margin" in options:
         raise InputError("assert_margin takes its value as at_least, at_most or equal_to")
-    certificate = certify(X, y, margin="exact", **options)
-    square = certificate.margin.lower_squared if certificate.margin else Fraction(0)
-    found = root(square**2 if squared else square)
+    is_smooth = (
+        isinstance(options.get("network"), Network) and first_smooth(options["network"]) is not None
+    )
+    certificate = certify(X, y, margin="bounds" if is_smooth else "exact", **options)
+    margin = certificate.margin or Margin(Fraction(0), Fraction(0), 2)
+    low, high = (
+        root(end**2 if squared else end) for end in (margin.lower_squared, margin.upper_squared)
+    )
     for name, limit in limits.items():
-        if (found < limit and name != "at_most") or (found > limit and name != "at_least"):
-            what = f"{'squared ' * squared}margin {name.replace('_', ' ')} {_in_full(limit)}"
-            raise _failure(f"a {what}" + f", not {_in_full(square)}" * squared, certificate, X, y)
+        what = f"a {'squared ' * squared}margin {name.replace('_', ' ')} {_in_full(limit)}"
+        if (high < limit and name != "at_most") or (low > limit and name != "at_least"):
+            raise _failure(
+                what + f", not {_in_full(margin.lower_squared)}" * squared, certificate, X, y
+            )
+        if (low < limit and name != "at_most") or (high > limit and name != "at_least"):
+            raise UndecidedError(f"{margin!r} does not settle {what}", Partial(margin, certificate))
     return certificate
 
 
@@ -105,12 +116,13 @@ def _failure(expected: str, certificate: Certificate, X: Any, y: Any) -> Asserti
         lines += [f"A separating plane: {plane}", "These weighted rows bound the margin:"]
     else:
         lines.append("These weighted rows cause the overlap:")
-    rows = list(weights)[:_MOST_ROWS]
+    rows = certificate.rows[:_MOST_ROWS]
     for row, point in zip(rows, problem.points.take(np.array(rows)).to_objects(), strict=True):
         label = problem.classes[problem.codes[row]]
-        lines.append(f"  row {row}, class {label}, weight {shown(weights[row])}: {_listed(point)}")
-    if len(weights) > len(rows):
-        lines.append(f"  and {len(weights) - len(rows):,} more")
+        weight = f", weight {shown(weights[row])}" if weights else ""
+        lines.append(f"  row {row}, class {label}{weight}: {_listed(point)}")
+    if more := len(certificate.rows) - len(rows):
+        lines.append(f"  and {more:,} more")
     return AssertionError("\n".join(lines))
 
 

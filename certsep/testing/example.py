@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 from hypothesis import strategies as st
 
 from certsep.arguments import whole
+from certsep.structure import Structure
 
 Cell = int | Fraction
 Point = list[Cell]
@@ -32,6 +33,8 @@ class Example:
         The least squared distance between classes, and a bound on every norm.
     shape : str or None
         The name of a degenerate shape.
+    structure : Structure or None
+        Intervals or cells that the points follow.
     """
 
     X: list[Point]
@@ -41,6 +44,7 @@ class Example:
     delta_squared: Fraction | None = None
     radius: Fraction | None = None
     shape: str | None = None
+    structure: Structure | None = None
 
     def __iter__(self) -> Iterator[Any]:
         return iter((self.X, self.y))

@@ -12,7 +12,7 @@ import numpy as np
 
 from certsep.arguments import rational, shown
 from certsep.errors import InputError
-from certsep.exact.closest import Closest, closest_pair
+from certsep.exact.closest import Closest, closest_pair, distinct_rows
 from certsep.exact.lattice import Lattice
 from certsep.exact.matrix import Indices
 from certsep.exact.numbers import quoted
@@ -79,7 +79,7 @@ def geometry(X: Any, y: Any) -> Geometry:
 
 @dataclass(frozen=True, eq=False)
 class Sample:
-    """Points of two or more classes. What is measured about them is measured once."""
+    """Labelled points. What is measured about them is measured once."""
 
     points: Lattice
     classes: tuple[Label, ...]
@@ -119,15 +119,20 @@ class Sample:
     def closest(self) -> Closest:
         return closest_pair(self.points, self.codes, self.watch)
 
-    @cached_property
-    def geometry(self) -> Geometry:
-        squared, rows = self.closest
-        if not squared:
+    def require_no_twins(self) -> None:
+        """Refuse a point that has two labels."""
+        if rows := distinct_rows(self.points, self.codes)[1]:
             labels = " and ".join(quoted(self.classes[self.codes[row]]) for row in rows)
             raise InputError(
                 f"the same point has the labels {labels} in {self.name_rows(rows)}, "
                 "so no network can separate them"
             )
+
+    @cached_property
+    def geometry(self) -> Geometry:
+        squared, rows = self.closest
+        if not squared:
+            self.require_no_twins()
         area, greatest = self.points.unit**2, self.points.squared_norms.max()
         return Geometry(squared * area, greatest * area, rows, len(self), self.points.dimension)
 

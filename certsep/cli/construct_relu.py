@@ -1,4 +1,4 @@
-"""``certsep construct``."""
+"""``certsep construct relu``."""
 
 from __future__ import annotations
 
@@ -31,12 +31,7 @@ radius_option = click.option(
 )
 
 
-@click.group(short_help="Build a network that separates the classes.")
-def construct() -> None:
-    """Build a network that separates the classes, and prove that it does."""
-
-
-@construct.command(short_help="One ReLU layer, after Ghosal, Mahankali and Sun.")
+@click.command(short_help="One ReLU layer, after Ghosal, Mahankali and Sun.")
 @with_source
 @click.option(
     "--method",

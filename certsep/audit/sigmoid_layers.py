@@ -1,0 +1,77 @@
+"""Findings on Min and Chung's networks: each rule's scale, beside the least that can be proved."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from fractions import Fraction
+
+import numpy as np
+
+from certsep.arguments import shown
+from certsep.audit.findings import PROVED, UNDECIDED, VIOLATED, Finding, out_of_reach
+from certsep.evaluation import enclose
+from certsep.exact.matrix import Matrix
+from certsep.exact.real import real
+from certsep.theory import slabs
+from certsep.theory.quantity import Quantity
+from certsep.theory.sample import Sample
+from certsep.theory.scales import RULES
+from certsep.theory.sigmoid import target_rows
+from certsep.theory.stages import Design
+
+_EPSILON = Fraction(1, 2)
+_MOST_CELLS = 500  # a dozen proofs are made, each quadratic in the cells
+_ABOUT = "scale c"
+
+
+def findings(points: Matrix, sample: Sample) -> Iterator[Finding]:
+    """Search for a structure of each kind, and judge the one-hot network that each rule gives."""
+    single, _ = slabs.one_projection(sample, seed=0)
+    several = slabs.several_projections(sample, 4, max(single.count // 2, 8), seed=0)
+    for theorem, grid in (("Min-Chung 2.1", [single]), ("Min-Chung 3.2", several)):
+        if grid is None:
+            yield out_of_reach(theorem, _ABOUT, "no grid of two or more projections was found")
+        elif (count := np.prod([each.count for each in grid], dtype=object)) > _MOST_CELLS:
+            why = f"{count:,} intervals or cells were needed, and at most {_MOST_CELLS} are audited"
+            yield out_of_reach(theorem, _ABOUT, why)
+        else:
+            yield from _of_grid(theorem, points, sample, grid)
+
+
+def _of_grid(
+    theorem: str, points: Matrix, sample: Sample, grid: list[slabs.Slabs]
+) -> Iterator[Finding]:
+    structure = slabs.as_structure(sample, [slabs.widened(sample, each) for each in grid])
+    targets = target_rows(None, sample.classes)
+    designs = {rule: Design.of(structure, targets, _EPSILON, rule, merge=False) for rule in RULES}
+    statuses = {rule: _status(design, points, sample) for rule, design in designs.items()}
+    proved = [design for rule, design in designs.items() if statuses[rule] == PROVED]
+    least = _least_scale(min(proved, key=lambda each: each.last.scale), sample) if proved else None
+    shape = " x ".join(map(str, structure.shape))
+    hypotheses = (
+        f"the points are {shape}-separable with δ = {shown(structure.delta, 'down')}; one-hot "
+        f"targets, ε = 1/2; achieved is the least {'last ' * (len(grid) > 1)}scale that was proved"
+    )
+    for rule, design in designs.items():
+        name = theorem if rule == "paper" else f"{theorem}, {rule} (certsep)"
+        bound = design.last.rule_scale(_EPSILON, rule)
+        yield Finding(name, _ABOUT, True, hypotheses, bound, least, statuses[rule])
+
+
+def _status(design: Design, points: Matrix, sample: Sample) -> str:
+    network = design.network()
+    if design.prove(network, sample.watch):
+        return PROVED
+    box = enclose(network, points, 128, sample.watch)
+    wanted = np.array(design.targets, dtype=object)[sample.codes] * box.denominators
+    least_errors = np.maximum(box.low - wanted, wanted - box.high)
+    return VIOLATED if (least_errors > design.epsilon * box.denominators).any() else UNDECIDED
+
+
+def _least_scale(design: Design, sample: Sample) -> Quantity:
+    """Bisect, to a part in a thousand, below a scale that is proved."""
+    low, high = Fraction(0), design.last.scale
+    while high - low > high / 1000 and high > design.last.scale / 2**20:
+        trial = design.at_scale(middle := (low + high) / 2)
+        low, high = (low, middle) if trial.prove(trial.network(), sample.watch) else (middle, high)
+    return Quantity(real(high), "up")

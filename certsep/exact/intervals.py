@@ -1,0 +1,127 @@
+"""Matrices of intervals with rational ends.
+
+Affine maps and ReLU lose nothing but the correlation between cells. A sigmoid is rounded outwards
+to the nearest multiples of 2**-precision, so that any correct program finds the very same ends.
+"""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from fractions import Fraction
+
+import numpy as np
+from flint import arb, ctx
+
+from certsep.exact import linear
+from certsep.exact.linear import Integers
+from certsep.exact.matrix import Indices, Matrix
+
+
+@dataclass(frozen=True, eq=False)
+class Intervals:
+    """Cell (i, j) runs from ``low[i, j]`` to ``high[i, j]``, both over ``denominators[i, 0]``."""
+
+    low: Integers
+    high: Integers
+    denominators: Integers
+
+    @classmethod
+    def of(cls, matrix: Matrix, rows: Indices | slice = slice(None)) -> Intervals:
+        """Take some rows of an exact matrix."""
+        integers, denominators = matrix.integer_rows(rows)
+        values = integers.astype(object) * matrix.unit.numerator
+        return cls(values, values, linear.objects(denominators)[:, None] * matrix.unit.denominator)
+
+    @classmethod
+    def between(cls, rows: Sequence[Sequence[tuple[Fraction, Fraction]]]) -> Intervals:
+        """Take a table of pairs of ends."""
+        commons = [math.lcm(*(end.denominator for ends in row for end in ends)) for row in rows]
+        denominators = linear.objects(commons)[:, None]
+        ends = np.array(rows, dtype=object) * denominators[:, :, None] // 1
+        return cls(ends[:, :, 0], ends[:, :, 1], denominators)
+
+    @classmethod
+    def stack(cls, parts: Sequence[Intervals]) -> Intervals:
+        """Join rows."""
+        columns = zip(*((each.low, each.high, each.denominators) for each in parts), strict=True)
+        return cls(*map(np.concatenate, columns))
+
+    def take(self, rows: Indices) -> Intervals:
+        """Return these rows."""
+        return Intervals(self.low[rows], self.high[rows], self.denominators[rows])
+
+    def ends(self, row: int, column: int) -> tuple[Fraction, Fraction]:
+        """Return one cell."""
+        common = self.denominators[row, 0]
+        return Fraction(self.low[row, column], common), Fraction(self.high[row, column], common)
+
+    def middles(self) -> Matrix:
+        """Return the midpoints."""
+        return Matrix.from_ratios(self.low + self.high, 2 * self.denominators)
+
+    def corners(self, is_high: Integers) -> Matrix:
+        """Return one end of each cell."""
+        return Matrix.from_ratios(np.where(is_high, self.high, self.low), self.denominators)
+
+    def activated(self, activation: str, precision: int) -> Intervals:
+        """Apply an activation, each of which is monotone. Here tanh t is 2 sigmoid(2t) - 1."""
+        if activation == "linear":
+            return self
+        if activation == "relu":
+            return Intervals(np.maximum(self.low, 0), np.maximum(self.high, 0), self.denominators)
+        stretch, one = 1 + (activation == "tanh"), 1 << precision
+        low = high = _sigmoid_floors(self.low * stretch, self.denominators, precision)
+        if self.high is not self.low:
+            high = _sigmoid_floors(self.high * stretch, self.denominators, precision)
+        high = high + (self.high != 0)  # only at 0 is the sigmoid of a rational number rational
+        if activation == "tanh":
+            low, high = 2 * low - one, 2 * high - one
+        return Intervals(low, high, np.full(self.denominators.shape, one, dtype=object))
+
+
+class Affine:
+    """The map ``weight @ x + bias``, ready for many blocks of rows."""
+
+    def __init__(self, weight: Matrix, bias: Matrix) -> None:
+        (weights, below), (biases, under) = (
+            weight.over_one_denominator(),
+            bias.over_one_denominator(),
+        )
+        self._common = math.lcm(below, under)
+        self._weights, self._sizes = linear.Factor(weights), linear.Factor(np.abs(weights))
+        self._stretch, self._biases = self._common // below, biases.T * (self._common // under)
+
+    def __call__(self, box: Intervals) -> Intervals:
+        """Return the exact range of each output over each row's box."""
+        offsets, denominators = box.denominators * self._biases, box.denominators * self._common
+        if box.high is box.low:
+            values = self._weights.times(box.low.T).T * self._stretch + offsets
+            return Intervals(values, values, denominators)
+        spread = self._sizes.times((box.high - box.low).T).T
+        low = (
+            self._weights.times((box.low + box.high).T).T - spread
+        ) // 2 * self._stretch + offsets
+        return Intervals(low, low + spread * self._stretch, denominators)
+
+
+def _sigmoid_floors(numerators: Integers, denominators: Integers, precision: int) -> Integers:
+    """Return floor(sigmoid(t) * 2**precision) for each t."""
+    floors = np.where(numerators > 0, linear.objects([(1 << precision) - 1]), 0)
+    # Beyond 0.7 of the precision, a sigmoid is within one step of 0 or 1.
+    rows, columns = np.nonzero(np.abs(numerators) < denominators * (7 * precision) // 10 + 1)
+    ratios = zip(numerators[rows, columns], denominators[rows, 0], strict=True)
+    with ctx.workprec(2 * precision + 32):
+        floors[rows, columns] = linear.objects([_sigmoid_floor(*t, precision) for t in ratios])
+    return floors
+
+
+def _sigmoid_floor(numerator: int, denominator: int, precision: int) -> int:
+    if abs(numerator) << precision < denominator:
+        return (1 << precision - 1) - (numerator < 0)
+    scaled = arb(1 << precision) / (1 + (arb(-numerator) / denominator).exp())
+    if (floor := scaled.floor().unique_fmpz()) is not None:
+        return int(floor)
+    with ctx.workprec(2 * ctx.prec):
+        return _sigmoid_floor(numerator, denominator, precision)
