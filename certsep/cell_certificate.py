@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 import json
 import os
 from dataclasses import dataclass, field
@@ -11,6 +12,15 @@ from typing import Any
 from certsep.arguments import shown
 from certsep.problem import Label
 from certsep.structure import Structure, Table
+
+
+def confusing_error(targets: Table) -> Fraction | None:
+    """Return the least error in each output that can leave two targets equally near, if any can."""
+    gaps = (
+        [abs(a - b) for a, b in zip(*pair, strict=True) if a != b]
+        for pair in itertools.combinations(targets, 2)
+    )
+    return min((Fraction(sum(g * g for g in gap), 2 * sum(gap)) for gap in gaps), default=None)
 
 
 @dataclass(frozen=True, repr=False)
@@ -37,11 +47,19 @@ class CellClaim:
         """The outputs that are wanted for each label."""
         return dict(zip(self.classes, self._targets, strict=True))
 
+    @property
+    def is_decisive(self) -> bool:
+        """Whether the error is so small that the nearest target is always the right one."""
+        limit = confusing_error(self._targets)
+        return limit is None or self.error < limit
+
     def __str__(self) -> str:
         count, noun = len(self.structure._cells), "cell" if self.structure.shape[1:] else "interval"
         return (
             f"the network is within {shown(self.error, 'up')} of its targets at every point of "
             f"{count:,} {noun}{'s' * (count != 1)}"
+            + ", which may leave a wrong target nearest"
+            * (not self.is_decisive)
         )
 
     def __repr__(self) -> str:

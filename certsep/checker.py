@@ -675,18 +675,16 @@ def check_upper_bound(claim: Separation, fit_intercept: bool, gap: Point) -> Non
 
 def check_structure(cert: Cells, width: int) -> None:
     """15. The projections, boundaries, targets, cells and cuts fit together; no cell is void."""
-    n = len(cert.projections)
+    n, places = len(cert.projections), {tuple(entry[:-1]) for entry in cert.cells}
     sizes = [len(limits) - 1 for limits in cert.boundaries] + [len(cert.classes)]
     holds = (
         0 < n == len(cert.boundaries)
         and all(len(direction) == width and any(direction) for direction in cert.projections)
         and all(all(map(operator.lt, limits, limits[1:])) for limits in cert.boundaries)
         and cert.delta > 0
-        and (len(cert.targets), len(set(map(len, cert.targets)))) == (len(cert.classes), 1)
-        and 0
-        < len({tuple(entry[:-1]) for entry in cert.cells})
-        == len(cert.cells)
-        == len(cert.cuts)
+        and len(cert.targets) == len(set(map(tuple, cert.targets))) == len(cert.classes)
+        and len(set(map(len, cert.targets))) == 1
+        and 0 < len(places) == len(cert.cells) == len(cert.cuts)
         and all(len(entry) == n + 1 and min(entry) >= 0 for entry in cert.cells)
         and all(all(map(operator.lt, entry, sizes)) for entry in cert.cells)
         and all(low < high for entry in cert.cells for low, high in ranges(cert, entry))
@@ -822,7 +820,11 @@ def describe(cert: Certificate | Cells, problem: Problem) -> str:
         error = root((cert.error.numerator**2, cert.error.denominator**2), decimal.ROUND_UP)
         count = sum(label in cert.classes for label in problem.labels)
         text = f"the network is within {error} of the claimed targets at every point of "
-        return text + f"{len(cert.cells)} cells, which hold all {count} rows of their classes"
+        text += f"{len(cert.cells)} cells, which hold all {count} rows of their classes; "
+        gaps = (list(map(operator.sub, *pair)) for pair in itertools.combinations(cert.targets, 2))
+        if all(2 * cert.error * sum(map(abs, gap)) < sum(g * g for g in gap) for gap in gaps):
+            return text + "the right target is always the nearest"
+        return text + "a wrong target may be nearest"
     classes = " and ".join(f"{n!a} ({problem.labels.count(n)} rows)" for n in cert.classes)
     text = f"{classes}, with {problem.points.width} columns and {len(problem.layers)} layers, are "
     text += "linearly separable" if cert.separation else "not linearly separable"

@@ -225,6 +225,7 @@ def forge_structure(claim, witness, k):
         lambda: claim["targets"][0].append("0"),
         lambda: claim.update(delta="-1/10"),
         lambda: witness["cuts"].pop(),
+        lambda: claim["targets"].__setitem__(0, claim["targets"][1]),
     ][k]()
 
 
@@ -243,6 +244,7 @@ def forge_error_bound(claim, witness, k):
     [
         lambda: claim.update(error=to_hex(fraction_from_hex(claim["error"]) * F(9, 10))),
         lambda: claim.update(delta="1/1000"),
+        lambda: claim.update(error="0"),
         lambda: claim["targets"].reverse(),
         lambda: witness.update(precision=1),
         lambda: witness.update(cuts=[[] for _ in witness["cuts"]]),
@@ -259,7 +261,7 @@ FORGERIES = {
 
 
 @pytest.mark.parametrize("condition", FORGERIES)
-@pytest.mark.parametrize("k", range(6))
+@pytest.mark.parametrize("k", range(7))
 def test_a_forgery_is_rejected(condition, k):
     built = theory.sigmoid_network(GRID, rule="widths")
     document, X, y = as_document(built.certificate), [[0.5, 0]], ["a"]
@@ -272,3 +274,21 @@ def test_another_network_or_other_labels_are_rejected():
     document = as_document(built.certificate)
     assert failed_condition(document, [[1.5]], ["B"], other.network) == "digest"
     assert failed_condition(document, [[1.5]], ["C"], built.network) == "classes"
+
+
+@pytest.mark.parametrize("last", [82, 10**45])
+def test_the_tightest_rule_leaves_room_for_a_proof(last):
+    X, y = [[0], [42 if last == 82 else 1], [last]], list("aba")
+    built = theory.sigmoid_classifier(X, y, rule="widths")
+    assert built.certificate.claim.is_decisive
+    assert built.predict(X).tolist() == y
+
+
+def test_the_default_error_keeps_close_targets_apart():
+    built = theory.sigmoid_network(ABA, targets=[0, F(1, 10)])
+    assert (built.epsilon, built.certificate.claim.is_decisive) == (F(1, 20), True)
+    assert built.predict([[0.3], [1.3], [1.7], [2.7]]).tolist() == list("ABBA")
+    loose = theory.sigmoid_network(ABA, targets=[0, F(1, 10)], epsilon=F(1, 2))
+    assert not loose.certificate.claim.is_decisive
+    assert "wrong target" in repr(loose)
+    assert "wrong target" in str(loose.certificate.claim)

@@ -70,8 +70,21 @@ def _status(design: Design, points: Matrix, sample: Sample) -> str:
 
 def _least_scale(design: Design, sample: Sample) -> Quantity:
     """Bisect, to a part in a thousand, below a scale that is proved."""
-    low, high = Fraction(0), design.last.scale
-    while high - low > high / 1000 and high > design.last.scale / 2**20:
-        trial = design.at_scale(middle := (low + high) / 2)
-        low, high = (low, middle) if trial.prove(trial.network(), sample.watch) else (middle, high)
+
+    def is_proved(scale: Fraction) -> bool:
+        trial = design.at_scale(scale)
+        return trial.prove(trial.network(), sample.watch) is not None
+
+    if is_proved(Fraction(0)):
+        return Quantity(real(0), "up")
+    high, halvings = design.last.scale, 1
+    while is_proved(high / 2**halvings):  # it may be thousands of binary orders lower
+        high, halvings = high / 2**halvings, 2 * halvings
+    while halvings > 1:
+        halvings //= 2
+        high /= 2**halvings if is_proved(high / 2**halvings) else 1
+    low = high / 2
+    while high - low > high / 1000:
+        middle = (low + high) / 2
+        low, high = (low, middle) if is_proved(middle) else (middle, high)
     return Quantity(real(high), "up")

@@ -29,7 +29,7 @@ def export(source: Source, output: str, as_json: bool) -> int:
     inputs = source.load()
     problem = inputs.problem
     kept = np.ones(len(problem.codes), dtype=bool)
-    if source.classes or len(problem.classes) < 2:
+    if source.classes or (len(problem.classes) < 2 and not inputs.network):
         kept = np.isin(np.arange(len(kept)), inputs.pair().rows)
     inputs.announce()
     with console.progress() as show:

@@ -170,6 +170,8 @@ def _structure(structure: Structure, targets: Table, width: int, cuts: Table) ->
         fault = f"each projection needs {width} entries"
     if not fault and (len(targets) != len(structure.classes) or len(set(map(len, targets))) != 1):
         fault = "there must be one target a class, all of one length"
+    if not fault and len(set(targets)) < len(targets):
+        fault = "two classes have the same target"
     if not fault and len(cuts) != len(structure._cells):
         fault = "there must be one list of cuts a cell"
     if fault:

@@ -43,6 +43,8 @@ def claim_record(claim: Claim | CellClaim) -> dict[str, Any]:
             "cells": len(claim.structure._cells),
             "delta": to_hex(claim.structure.delta),
             "error": to_hex(claim.error),
+            "targets": [list(map(to_hex, row)) for row in claim._targets],
+            "decisive": claim.is_decisive,
         }
     return {
         "classes": list(map(label_record, claim.classes)),

@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from certsep.arguments import choice, positive, rational, shown, whole
-from certsep.cell_certificate import CellCertificate
+from certsep.cell_certificate import CellCertificate, confusing_error
 from certsep.errors import InputError, InvalidCertificateError, UndecidedError
 from certsep.evaluation import leaders
 from certsep.exact.convert import as_matrix
@@ -98,6 +98,8 @@ class SigmoidClassifier:
         error = self.certificate and f"error at most {shown(self.certificate.claim.error, 'up')}"
         remarks = {True: " (proved least)", False: " (best found)", None: ""}[self.is_least]
         warning = "; it merely memorises" if self.memorises else ""
+        if self.certificate and not self.certificate.claim.is_decisive:
+            warning += "; a wrong target may be nearest"
         return f"<SigmoidClassifier: {shape} intervals{remarks}, {error or 'not proved'}{warning}>"
 
 
@@ -105,7 +107,7 @@ def sigmoid_network(
     structure: Structure,
     *,
     targets: Any = None,
-    epsilon: Any = Fraction(1, 2),
+    epsilon: Any = None,
     rule: Rule = "paper",
     scale: Any = None,
     merge: bool = False,
@@ -118,8 +120,9 @@ def sigmoid_network(
     targets : dict or list, optional
         A different vector or number for each class: by label, or in sorted order. One-hot by
         default.
-    epsilon : number
-        The greatest error allowed in any output.
+    epsilon : number, optional
+        The greatest error allowed in any output. By default, as much as leaves the right target
+        nearest: 1/2 for one-hot targets.
     rule : {"paper", "range", "one-hot", "widths"}
         How `sigmoid_scale` chooses the scales.
     scale : number, optional
@@ -138,7 +141,7 @@ def sigmoid_network(
     """
     if not isinstance(structure, Structure):
         raise InputError(f"expected a Structure, not {type(structure).__name__}")
-    wanted = target_rows(targets, structure.classes), positive("epsilon", epsilon)
+    wanted = _wanted(targets, epsilon, structure.classes)
     design = Design.of(structure, *wanted, choice("rule", rule, RULES), merge=bool(merge))
     if scale is None:
         return _proved(design, None, Watch())
@@ -153,7 +156,7 @@ def sigmoid_classifier(
     *,
     direction: Any = None,
     targets: Any = None,
-    epsilon: Any = Fraction(1, 2),
+    epsilon: Any = None,
     rule: Rule = "paper",
     max_intervals: int = 32,
     max_projections: int = 4,
@@ -227,7 +230,7 @@ def classify(
     problem: Problem, sample: Sample, search: Search, targets: Any, epsilon: Any, rule: str
 ) -> SigmoidClassifier:
     """Find a structure for a problem, given also as a sample, and build its proved network."""
-    wanted = target_rows(targets, sample.classes), positive("epsilon", epsilon)
+    wanted = _wanted(targets, epsilon, sample.classes)
     rule = choice("rule", rule, RULES)
     structure, is_least = search.run(sample)
     built = _proved(Design.of(structure, *wanted, rule, merge=True), problem, sample.watch)
@@ -235,6 +238,13 @@ def classify(
     shuffled = 1 + len(sample) - Fraction(sum(size**2 for size in sizes), len(sample))
     memorises = width > len(sizes) and 2 * width >= shuffled
     return dataclasses.replace(built, is_least=is_least, memorises=memorises)
+
+
+def _wanted(targets: Any, epsilon: Any, classes: tuple[Label, ...]) -> tuple[Table, Fraction]:
+    rows = target_rows(targets, classes)
+    if epsilon is not None:
+        return rows, positive("epsilon", epsilon)
+    return rows, confusing_error(rows) or Fraction(1, 2)
 
 
 def target_rows(targets: Any, classes: tuple[Label, ...]) -> Table:

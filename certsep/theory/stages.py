@@ -45,6 +45,8 @@ class Stage:
     def steep_enough(self, epsilon: Fraction, rule: str) -> Stage:
         """Take a rule's scale, rounded up by enough that a tight rule leaves room for a proof."""
         least = to_fraction(self.rule_scale(epsilon, rule)._value, "up")
+        if rule == "widths":  # it can be met with equality, which no enclosure shows
+            least += least / 2**10
         grid = Fraction(2) ** (binary_exponent(least or 1) - 53)
         return dataclasses.replace(self, scale=(math.ceil(least / grid) + bool(least)) * grid)
 
@@ -121,10 +123,9 @@ class Design:
         projection_of = [s for s, stage in enumerate(first) for _ in stage.starts]
         # Rounding is multiplied by the steps, and must stay far below a tight rule's slack.
         size = sum(abs(w) for stage in self.stages for row in stage.steps() for w in row)
-        bits = min(
-            128 + max(binary_exponent((size + 1) / min(self.epsilon, Fraction(1))), 0),
-            MAX_PRECISION,
-        )
+        steepness = (stage.scale * stage.delta or 1 for stage in self.stages)
+        room = min(self.epsilon, Fraction(1)) * min(Fraction(1), *steepness)
+        bits = min(128 + max(binary_exponent((size + 1) / room), 0), MAX_PRECISION)
         claim = CellClaim(self.structure, self.targets, self.epsilon)
         return prove_cells(claim, network, bits, projection_of, watch, {"layers": len(network)})
 
