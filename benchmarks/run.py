@@ -166,9 +166,8 @@ def sigmoid() -> None:
             start = time.perf_counter()
             recovered += theory.sigmoid_classifier(X, y).n_intervals <= sum(planted.shape)
             times.append(time.perf_counter() - start)
-        print(
-            f"{shape} in {d}-D: {recovered} of 20, median {np.median(times):.1f} s, most {max(times):.1f} s"
-        )
+        spread = f"median {np.median(times):.1f} s, most {max(times):.1f} s"
+        print(f"{shape} in {d}-D: {recovered} of 20, {spread}")
     rng = np.random.default_rng(0)
     X, y = rng.normal(size=(1000, 2)), rng.integers(0, 2, 1000)
     job = partial(theory.sigmoid_classifier, X, y, max_projections=1)

@@ -1,7 +1,7 @@
 """Prove whether labelled points are linearly separable, and find the exact maximum margin.
 
-The public interface is the names in ``__all__``, here and in `certsep.theory`, `certsep.audit` and
-`certsep.testing`. Everything else is private.
+The public interface is the names in ``__all__``, here and in `certsep.theory`, `certsep.audit`,
+`certsep.experiments` and `certsep.testing`. Everything else is private.
 """
 
 import importlib
@@ -34,12 +34,13 @@ __all__ = [
 
 if TYPE_CHECKING:
     from certsep import audit as audit
+    from certsep import experiments as experiments
     from certsep import testing as testing
     from certsep import theory as theory
 else:
 
     def __getattr__(name: str) -> object:
         """Import a public module when it is first used, so that ``import certsep`` stays quick."""
-        if name not in ("audit", "testing", "theory"):
+        if name not in ("audit", "experiments", "testing", "theory"):
             raise AttributeError(f"module 'certsep' has no attribute {name!r}")
         return importlib.import_module(f"certsep.{name}")

@@ -34,6 +34,14 @@ def positive(name: str, value: object) -> Fraction:
     return number
 
 
+def probability(name: str, value: object) -> Fraction:
+    """Take a number strictly between 0 and 1."""
+    chance = positive(name, value)
+    if chance >= 1:
+        raise InputError(f"{name} is a probability, so below 1, not {shown(chance)}")
+    return chance
+
+
 def whole(name: str, value: object, least: int) -> int:
     """Take an integer that has a least value."""
     if not isinstance(value, numbers.Integral) or isinstance(value, bool) or int(value) < least:

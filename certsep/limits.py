@@ -16,6 +16,7 @@ MAX_HEX_DIGITS = 2**22
 MAX_READOUT_BITS = 2**29
 MAX_PRECISION = 2**13
 MAX_GRID_CELLS = 2**12
+MAX_RANDOM_CELLS = 10**8
 
 
 def require_cells(shape: Sequence[int], what: str) -> None:

@@ -10,6 +10,8 @@ import numpy as np
 from sklearn.datasets import load_breast_cancer, load_iris
 from sklearn.utils import Bunch
 
+from certsep.experiments import spheres
+
 HERE = Path(__file__).parent
 
 
@@ -65,3 +67,5 @@ if __name__ == "__main__":
     write_bundled("breast_cancer.csv", load_breast_cancer(), "diagnosis")
     write_rings()
     write_three_rings()
+    points, labels = spheres()
+    np.savez_compressed(HERE / "spheres.npz", X=np.float32(points), y=labels)

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from fractions import Fraction
 from typing import Any
 
-from certsep.arguments import positive
+from certsep.arguments import positive, probability
 from certsep.audit import built_layers, random_layers, sigmoid_layers
 from certsep.audit.best import BestMargins
 from certsep.audit.findings import Audit
@@ -16,7 +16,6 @@ from certsep.exact.matrix import Matrix
 from certsep.network import Network, fitted_to
 from certsep.problem import Problem
 from certsep.prove.options import seconds
-from certsep.theory.bounds import failure_probability
 from certsep.theory.sample import Sample, Scales
 
 
@@ -33,7 +32,7 @@ class Settings:
     @classmethod
     def of(cls, gamma: Any, radius: Any, eta: Any, constant: Any, time_limit: Any) -> Settings:
         """Validate a user's options."""
-        numbers = failure_probability(eta), positive("constant", constant), seconds(time_limit)
+        numbers = probability("eta", eta), positive("constant", constant), seconds(time_limit)
         return cls(gamma, radius, *numbers)
 
 

@@ -8,13 +8,13 @@ import os
 import sys
 import tempfile
 import types
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from typing import Any
 
 import click
 
 from certsep.cli import console
-from certsep.cli.console import Exit
+from certsep.cli.console import Exit, refuse_flags
 from certsep.cli.construct_relu import gamma_option, radius_option
 from certsep.cli.inputs import Source, with_optional_source
 from certsep.errors import InputError
@@ -61,19 +61,10 @@ def audit(source: Source | None, as_json: bool, **how: Any) -> int:
     generated data for counterexamples instead. A violated bound exits with 1.
     """
     if source is None:
-        _refuse(_OF_DATA, "needs DATA")
+        refuse_flags(_OF_DATA, "needs DATA")
         return _hunt(how["statement"], how["examples"], how["seed"], as_json)
-    _refuse(_OF_A_HUNT, "is for a hunt, which takes no DATA")
+    refuse_flags(_OF_A_HUNT, "is for a hunt, which takes no DATA")
     return _audit(source, [how[name] for name in _OF_DATA], as_json)
-
-
-def _refuse(names: Iterable[str], why: str) -> None:
-    for name in names:
-        if (
-            click.get_current_context().get_parameter_source(name)
-            != click.core.ParameterSource.DEFAULT
-        ):
-            raise InputError(f"--{name.replace('_', '-')} {why}")
 
 
 def _audit(source: Source, options: list[Any], as_json: bool) -> int:

@@ -9,11 +9,13 @@ import shutil
 import signal
 import sys
 import threading
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from typing import Any, TextIO
 
 import click
+from click.core import ParameterSource
 
+from certsep.errors import InputError
 from certsep.report.records import FORMAT
 
 json_option = click.option("--json", "as_json", is_flag=True, help="Print one JSON object.")
@@ -28,6 +30,13 @@ class Exit(enum.IntEnum):
     UNDECIDED = 3
     INTERNAL = 4
     INTERRUPTED = 130
+
+
+def refuse_flags(names: Iterable[str], why: str) -> None:
+    """Refuse any of these options that was given, rather than ignore it."""
+    for name in names:
+        if click.get_current_context().get_parameter_source(name) != ParameterSource.DEFAULT:
+            raise InputError(f"--{name.replace('_', '-')} {why}")
 
 
 def answer(text: str, record: dict[str, Any], as_json: bool) -> None:

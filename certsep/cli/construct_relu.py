@@ -105,7 +105,7 @@ def _describe(built: ReluSeparator, cover: Cover | None) -> str:
 
 
 def _record(built: ReluSeparator, cover: Cover | None) -> dict[str, Any]:
-    from certsep.report.audit import quantity_record
+    from certsep.report.quantities import quantity_record
 
     return {
         "classes": list(map(label_record, built.classes)),

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import dataclasses
 import json
-import os
 from typing import TYPE_CHECKING, Any
 
 import click
@@ -71,11 +70,7 @@ def sigmoid(
         raise InputError(
             "the proof is about a network on the data itself, so there is no --network"
         )
-    paths = [path for path in (output, certificate) if path is not None]
-    for path in paths:
-        source.require_output(path)
-    if len(set(map(os.path.realpath, paths))) < len(paths):
-        raise InputError("the network and the certificate need different files")
+    source.require_outputs([output, certificate])
     direction = None if how["direction"] is None else how["direction"].split(",")
     search = Search.of(direction, how["max_intervals"], how["max_projections"], how["seed"])
     inputs = source.load()
@@ -128,7 +123,7 @@ def _describe(built: SigmoidClassifier, proof: CellCertificate) -> str:
         f"at the scale{'s' * (len(built.scales) > 1)} {scales}.",
         f"Proved: {proof.claim}.",
     ]
-    if 2 * proof.claim.error < 1:
+    if proof.claim.is_decisive:
         lines.append(
             "So its greatest output names the class at each of those points, and of every row."
         )

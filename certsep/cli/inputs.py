@@ -118,6 +118,14 @@ class Source:
                 raise InputError(f"cannot write {path}: it is one of the inputs")
         require_writable(path)
 
+    def require_outputs(self, paths: Sequence[str | None]) -> None:
+        """Refuse any of the outputs that were asked for, or two that are one file."""
+        asked = [path for path in paths if path is not None]
+        for path in asked:
+            self.require_output(path)
+        if len(set(map(os.path.realpath, asked))) < len(asked):
+            raise InputError(f"the outputs need different files, not {listing(asked)}")
+
     def load(self) -> Inputs:
         """Read the files, and say how they were read."""
         if self.data2 is not None and self.label is not None:

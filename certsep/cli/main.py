@@ -14,6 +14,7 @@ from certsep.cli.console import Exit
 from certsep.cli.construct_relu import relu
 from certsep.cli.construct_sigmoid import sigmoid
 from certsep.cli.export import export
+from certsep.cli.sweep import sweep
 from certsep.errors import InputError, UndecidedError
 
 
@@ -23,7 +24,7 @@ def construct() -> None:
 
 
 @click.group(
-    commands=[certify, check, export, construct, audit],
+    commands=[certify, check, export, construct, audit, sweep],
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 @click.version_option(package_name="certsep", prog_name="certsep")

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import dataclasses
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -32,6 +33,7 @@ class Image:
     exponents: NDArray[np.int64]
     remoteness: NDArray[np.int64]
     n_columns: int
+    blur: Floats | None = None  # a further error in each column, if the cells were only estimates
 
     @classmethod
     def of(cls, matrix: Matrix, *, shift: bool) -> Image:
@@ -53,6 +55,11 @@ class Image:
             zoom, remoteness = _pull_in_outliers(values)
         return cls(values, columns, exponents - zoom, remoteness, matrix.n_columns)
 
+    def blurred(self, errors: Floats) -> Image:
+        """Allow for cells that were each within their column's error of the truth."""
+        blur = np.ldexp(errors[self.columns], -self.exponents.astype(np.int32))
+        return dataclasses.replace(self, blur=blur)
+
     def scores(self, direction: Sequence[int]) -> tuple[Floats, float]:
         """Return each row's product with the direction, and a bound on the error of any one.
 
@@ -71,6 +78,7 @@ class Image:
         # the rounding of this line and of the caller's comparison.
         error = 4 * (len(terms) + 8) * 2.0**-53 * float(np.abs(normal).sum())
         with np.errstate(under="ignore"):
+            error += 0 if self.blur is None else 2 * float(np.abs(normal) @ self.blur)
             return self.values @ normal, error
 
     def direction(self, normal: Floats) -> list[int]:

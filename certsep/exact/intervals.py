@@ -10,6 +10,7 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from fractions import Fraction
+from functools import cached_property
 
 import numpy as np
 from flint import arb, ctx
@@ -70,7 +71,9 @@ class Intervals:
         if activation == "linear":
             return self
         if activation == "relu":
-            return Intervals(np.maximum(self.low, 0), np.maximum(self.high, 0), self.denominators)
+            low = np.maximum(self.low, 0)
+            high = low if self.high is self.low else np.maximum(self.high, 0)
+            return Intervals(low, high, self.denominators)
         stretch, one = 1 + (activation == "tanh"), 1 << precision
         low = high = _sigmoid_floors(self.low * stretch, self.denominators, precision)
         if self.high is not self.low:
@@ -89,13 +92,17 @@ class Affine:
             weight.over_one_denominator(),
             bias.over_one_denominator(),
         )
-        self._common = math.lcm(below, under)
-        self._weights, self._sizes = linear.Factor(weights), linear.Factor(np.abs(weights))
-        self._stretch, self._biases = self._common // below, biases.T * (self._common // under)
+        self.common = math.lcm(below, under)
+        self._integers, self._weights = weights, linear.Factor(weights)
+        self._stretch, self._biases = self.common // below, biases.T * (self.common // under)
+
+    @cached_property
+    def _sizes(self) -> linear.Factor:
+        return linear.Factor(np.abs(self._integers))
 
     def __call__(self, box: Intervals) -> Intervals:
         """Return the exact range of each output over each row's box."""
-        offsets, denominators = box.denominators * self._biases, box.denominators * self._common
+        offsets, denominators = box.denominators * self._biases, box.denominators * self.common
         if box.high is box.low:
             values = self._weights.times(box.low.T).T * self._stretch + offsets
             return Intervals(values, values, denominators)

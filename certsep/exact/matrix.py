@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import abc
 import math
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
@@ -23,8 +24,53 @@ _BLOCK_CELLS = 2**18
 _as_fractions: Callable[[Any, Any], NDArray[Any]] = np.frompyfunc(Fraction, 2, 1)
 
 
+class ExactRows(abc.ABC):
+    """A table of rational numbers that gives its rows as integers."""
+
+    denominator: int  # of the numbers that its float image shows
+
+    @property
+    @abc.abstractmethod
+    def n_rows(self) -> int: ...
+
+    @property
+    @abc.abstractmethod
+    def n_columns(self) -> int: ...
+
+    @property
+    @abc.abstractmethod
+    def unit(self) -> Fraction:
+        """The factor that `integer_rows` leaves out, so that huge or tiny floats stay short."""
+
+    @abc.abstractmethod
+    def integer_rows(self, rows: Rows | slice) -> tuple[Integers, list[int]]:
+        """Return integers and a denominator a row: row i is ``unit * integers[i] / q[i]``.
+
+        A row gets the same integers whichever rows are asked for with it.
+        """
+
+    def blocks(self, n_rows: int | None = None) -> Iterator[slice]:
+        """Cut this many rows (by default all) into slices that keep temporaries small."""
+        step = _BLOCK_CELLS // self.n_columns + 1
+        return (slice(start, start + step) for start in range(0, n_rows or self.n_rows, step))
+
+    def dot(self, rows: Rows, vector: Sequence[int], watch: Watch) -> Iterator[Fraction]:
+        """Yield the product of each of these rows with the vector, in multiples of `unit`."""
+        for block in self.blocks(len(rows)):
+            watch.tick()
+            integers, denominators = self.integer_rows(rows[block])
+            yield from map(Fraction, linear.apply(integers, vector), denominators)
+
+    def combine(self, rows: Rows, weights: Sequence[int]) -> tuple[list[int], Fraction]:
+        """Return the weighted sum of these rows, as integers and their common factor."""
+        integers, denominators = self.integer_rows(rows)
+        common = math.lcm(*denominators)
+        scaled = [w * (common // q) for w, q in zip(weights, denominators, strict=True)]
+        return linear.apply(integers.T, scaled), self.unit / common
+
+
 @dataclass(frozen=True, eq=False)
-class Matrix:
+class Matrix(ExactRows):
     """The matrix ``values / denominator``.
 
     The values are finite floats of at most 64 bits, fixed-width integers, or objects that are
@@ -87,11 +133,6 @@ class Matrix:
         """Return these rows."""
         return Matrix(self.values[rows], self.denominator)
 
-    def blocks(self, n_rows: int | None = None) -> Iterator[slice]:
-        """Cut this many rows (by default all) into slices that keep temporaries small."""
-        step = _BLOCK_CELLS // self.n_columns + 1
-        return (slice(start, start + step) for start in range(0, n_rows or self.n_rows, step))
-
     def to_objects(self) -> NDArray[Any]:
         """Return every cell as an int or a Fraction."""
         cells = self.values.astype(object)
@@ -105,14 +146,9 @@ class Matrix:
 
     @property
     def unit(self) -> Fraction:
-        """The factor that `integer_rows` leaves out, so that huge or tiny floats stay short."""
         return Fraction(2) ** self._top_exponent if self.is_float else Fraction(1, self.denominator)
 
     def integer_rows(self, rows: Rows | slice) -> tuple[Integers, list[int]]:
-        """Return integers and a denominator a row: row i is ``unit * integers[i] / q[i]``.
-
-        A row gets the same integers whichever rows are asked for with it.
-        """
         block = self.values[rows if isinstance(rows, slice) else np.asarray(rows, dtype=np.intp)]
         if self.is_float:
             return _float_rows(block.astype(np.float64), self._top_exponent)
@@ -125,27 +161,13 @@ class Matrix:
         ]
         return np.array(integers, dtype=object), denominators
 
-    def dot(self, rows: Rows, vector: Sequence[int], watch: Watch) -> Iterator[Fraction]:
-        """Yield the product of each of these rows with the vector, in multiples of `unit`."""
-        for block in self.blocks(len(rows)):
-            watch.tick()
-            integers, denominators = self.integer_rows(rows[block])
-            yield from map(Fraction, linear.apply(integers, vector), denominators)
-
-    def combine(self, rows: Rows, weights: Sequence[int]) -> tuple[list[int], Fraction]:
-        """Return the weighted sum of these rows, as integers and their common factor."""
-        integers, denominators = self.integer_rows(rows)
-        common = math.lcm(*denominators)
-        scaled = [w * (common // q) for w, q in zip(weights, denominators, strict=True)]
-        return linear.apply(integers.T, scaled), self.unit / common
-
     def over_one_denominator(self) -> tuple[Integers, int]:
         """Return the whole matrix as Python ints over their least common denominator."""
         integers, denominators = self.integer_rows(slice(None))
-        factors = [self.unit / denominator for denominator in denominators]
-        common = math.lcm(*(factor.denominator for factor in factors))
-        multipliers = linear.objects([int(factor * common) for factor in factors])
-        return integers.astype(object) * multipliers[:, None], common
+        common = math.lcm(*set(denominators))
+        whole = self.unit / common
+        multipliers = linear.objects([common // each * whole.numerator for each in denominators])
+        return integers.astype(object) * multipliers[:, None], whole.denominator
 
 
 def _float_rows(block: NDArray[np.float64], top: int) -> tuple[Integers, list[int]]:

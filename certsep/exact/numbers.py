@@ -61,7 +61,7 @@ def binary_exponent(size: float | Fraction) -> int:
     """Return the e with 2**(e - 1) <= size < 2**e."""
     numerator, denominator = size.as_integer_ratio()
     exponent = numerator.bit_length() - denominator.bit_length()
-    return exponent + (size >= Fraction(2) ** exponent)
+    return exponent + (numerator << max(-exponent, 0) >= denominator << max(exponent, 0))
 
 
 def sum_of_squares(integers: Iterable[int]) -> int:

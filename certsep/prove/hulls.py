@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import cached_property
+from typing import cast
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,7 +14,7 @@ from numpy.typing import NDArray
 from certsep.certificate import Plane, Weights
 from certsep.exact.image import Image
 from certsep.exact.linear import Integers, objects
-from certsep.exact.matrix import Indices, Matrix, Rows
+from certsep.exact.matrix import ExactRows, Indices, Matrix, Rows
 from certsep.exact.numbers import fraction, sum_of_squares
 from certsep.watch import Watch
 
@@ -28,9 +29,10 @@ class Hulls:
     form a single group.
     """
 
-    points: Matrix
+    points: ExactRows
     signs: NDArray[np.int8]
     fit_intercept: bool
+    _image: Image | None = None  # it is made when needed, for points that are a plain matrix
 
     @property
     def dimension(self) -> int:
@@ -51,7 +53,7 @@ class Hulls:
 
     @cached_property
     def image(self) -> Image:
-        return Image.of(self.points, shift=self.fit_intercept)
+        return self._image or Image.of(cast(Matrix, self.points), shift=self.fit_intercept)
 
     def lowest(self, direction: Sequence[int], watch: Watch) -> list[tuple[Fraction, int]]:
         """Return each group's least signed product with the direction, and a row that has it.

@@ -23,6 +23,7 @@ from certsep.solve.working_set import EngineError, Search
 from certsep.watch import Watch
 
 _TIGHT = 1 + Fraction(1, 10**9)  # on the squares, so the margins are twice as close
+_SMALL = 10**5  # cells, up to which a verdict alone is sought on all rows at once
 _AFFORDABLE = 4 * 10**12  # the rule of margin="auto", stated in docs/python.md
 
 
@@ -61,6 +62,8 @@ class Ladder:
         return len(rows) ** 3 * (bits + 16) ** 2 <= _AFFORDABLE
 
     def _candidates(self) -> Iterator[Candidate]:
+        if self._options.margin == "skip" and self._options.solver == "auto":
+            yield from self._in_one_step()
         self.rungs.append("first guess")
         if twins := self._reduction.twins:
             yield Candidate(twins, [1, 1])
@@ -68,6 +71,20 @@ class Ladder:
         yield from self._seek_verdict()
         yield from self._seek_margin()
         yield from self._repair()
+
+    def _in_one_step(self) -> Iterator[Candidate]:
+        if self._reduction.twins or not 0 < self.hulls.image.values.size <= _SMALL:
+            return
+        from certsep.solve import small
+
+        self.rungs.append("least squares for the verdict")
+        self._watch.tick()
+        if (proposal := small.propose(self._reduction)) is None:
+            return
+        if proposal.normal.any():
+            yield support.brief(self.hulls, self._reduction, proposal)
+        else:
+            yield support.common_point(self.hulls, proposal, self._watch)
 
     def _seek_verdict(self) -> Iterator[Candidate]:
         for name, norm in engines.for_verdict(self._options.solver, self._dimension):

@@ -12,8 +12,9 @@ import numpy as np
 from certsep.certificate import Certificate, Claim, Partial
 from certsep.digest import problem_digest
 from certsep.errors import InvalidCertificateError, UndecidedError
-from certsep.evaluation import first_smooth, forward
+from certsep.evaluation import first_smooth
 from certsep.network import Network
+from certsep.outputs import features
 from certsep.problem import Pair
 from certsep.prove.hulls import Hulls
 from certsep.prove.ladder import Ladder
@@ -74,8 +75,9 @@ class ExactSearch:
 
     def climb(self) -> str | None:
         """Answer the question. Only time can stop this, so no other limit is returned."""
-        features = forward(self._network, self._pair.points, self._watch)
-        hulls = Hulls(features, self._pair.signs, self._options.fit_intercept)
+        shift = self._options.fit_intercept
+        points, image = features(self._network, self._pair.points, self._watch, shift=shift)
+        hulls = Hulls(points, self._pair.signs, shift, image)
         self._ladder = Ladder(hulls, self._options, self._watch)
         self._ladder.climb()
         return None

@@ -9,6 +9,7 @@ from certsep.exact.matrix import Rows
 from certsep.prove.evidence import Candidate
 from certsep.prove.hulls import Hulls
 from certsep.solve.model import Proposal
+from certsep.solve.reduction import Reduction
 from certsep.watch import Watch
 
 
@@ -16,6 +17,17 @@ def rounded(hulls: Hulls, proposal: Proposal) -> Candidate:
     """Take a proposal at its word."""
     weights = [int(weight) for weight in np.ldexp(proposal.weights, 62)]
     return Candidate(proposal.rows.tolist(), weights, hulls.image.direction(proposal.normal))
+
+
+def brief(hulls: Hulls, reduction: Reduction, proposal: Proposal) -> Candidate:
+    """Take only a proposal's plane, and each group's worst row: the least that proves a verdict.
+
+    Rounding the normal breaks the ties among its support, which would all need exact scores.
+    """
+    normal = proposal.normal.astype(np.float32).astype(np.float64)
+    scores = reduction.scores(normal)
+    rows = [int(members[scores[members].argmin()]) for members in reduction.distinct]
+    return Candidate(rows, [1] * len(rows), hulls.image.direction(normal))
 
 
 def independent_rows(hulls: Hulls, among: Rows) -> list[int]:

@@ -10,14 +10,11 @@ from certsep.arguments import shown
 from certsep.audit.findings import Audit, Finding, LayerAudit
 from certsep.audit.hunting import Hunt
 from certsep.certificate import Margin
-from certsep.errors import UndecidedError
 from certsep.exact.numbers import to_hex
 from certsep.exact.roots import decimal_root
+from certsep.report.quantities import DIGITS, figure, quantity_record
 from certsep.report.records import margin_record
 from certsep.report.text import by_position, count, table
-from certsep.theory.quantity import Quantity
-
-_DIGITS = 4
 
 
 def describe_audit(audit: Audit, name_rows: Callable[[Sequence[int]], str] = by_position) -> str:
@@ -29,8 +26,8 @@ def describe_audit(audit: Audit, name_rows: Callable[[Sequence[int]], str] = by_
             each.statement,
             f"{'met' if each.hypotheses_met else 'not met'} [{reasons.index(each.hypotheses) + 1}]",
             each.about,
-            _figure(each.bound),
-            _figure(each.achieved),
+            figure(each.bound),
+            figure(each.achieved),
             _gap(each),
             each.status,
         ]
@@ -39,8 +36,8 @@ def describe_audit(audit: Audit, name_rows: Callable[[Sequence[int]], str] = by_
     methods = [
         [
             each.method,
-            _figure(each.bound),
-            _figure(each.readout_margin),
+            figure(each.bound),
+            figure(each.readout_margin),
             _best(each.best_margin),
             f"{each.width:,}",
         ]
@@ -65,26 +62,20 @@ def describe_audit(audit: Audit, name_rows: Callable[[Sequence[int]], str] = by_
     return "\n\n".join(parts)
 
 
-def _figure(value: Quantity | None) -> str:
-    if value is None:
-        return "-"
-    return f"{int(value):,}" if 10**_DIGITS <= value < 10**15 else value.digits(_DIGITS)
-
-
 def _gap(finding: Finding) -> str:
     gap = finding.gap
     if gap is None:
         return "-"
-    return f"{float(gap):z,.1f}" if -(10**_DIGITS) < gap < 10**_DIGITS else _figure(gap)
+    return f"{float(gap):z,.1f}" if -(10**DIGITS) < gap < 10**DIGITS else figure(gap)
 
 
 def _best(margin: Margin | None) -> str:
     if margin is None:
         return "undecided"
-    lower = decimal_root(margin.lower_squared, _DIGITS)
-    if margin.upper_squared <= margin.lower_squared * (1 + Fraction(1, 10**_DIGITS)):
+    lower = decimal_root(margin.lower_squared, DIGITS)
+    if margin.upper_squared <= margin.lower_squared * (1 + Fraction(1, 10**DIGITS)):
         return lower
-    return f"{lower} to {decimal_root(margin.upper_squared, _DIGITS, 'up')}"
+    return f"{lower} to {decimal_root(margin.upper_squared, DIGITS, 'up')}"
 
 
 def _describe_layer(layer: LayerAudit, name_rows: Callable[[Sequence[int]], str]) -> str:
@@ -104,16 +95,6 @@ def _describe_layer(layer: LayerAudit, name_rows: Callable[[Sequence[int]], str]
     is_zero = layer.best_margin is not None and not layer.best_margin.upper_squared
     best = f"Its certified maximum margin: {_best(layer.best_margin)}"
     return "\n".join([*lines, "It does not make the classes separable." if is_zero else best])
-
-
-def quantity_record(value: Quantity | None) -> dict[str, Any] | None:
-    """Describe a quantity. Its logarithm is null where a float cannot hold it."""
-    if value is None:
-        return None
-    try:
-        return {"decimal": str(value), "log10": value.log10 if value > 0 else None}
-    except (OverflowError, UndecidedError):
-        return {"decimal": str(value), "log10": None}
 
 
 def audit_record(audit: Audit) -> dict[str, Any]:

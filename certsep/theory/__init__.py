@@ -4,6 +4,7 @@ from certsep.cell_certificate import CellCertificate, CellClaim
 from certsep.structure import Structure
 from certsep.theory.bounds import (
     deterministic_margin_bound,
+    dimension_free_layer_width,
     gaussian_layer_width,
     neuron_probability,
     projected_layer_width,
@@ -32,6 +33,7 @@ __all__ = [
     "Structure",
     "cover_separator",
     "deterministic_margin_bound",
+    "dimension_free_layer_width",
     "estimate_gaussian_width",
     "gaussian_layer_width",
     "gaussian_width",

@@ -9,7 +9,7 @@ from __future__ import annotations
 from fractions import Fraction
 from typing import Any
 
-from certsep.arguments import positive, shown, whole
+from certsep.arguments import positive, probability, shown, whole
 from certsep.errors import InputError
 from certsep.exact.real import Real, ceil, compare, log, real, sqrt, to_text
 from certsep.theory.quantity import Quantity, as_real
@@ -189,17 +189,34 @@ def projected_layer_width(
     return _width(n_points, eta, q._value)
 
 
-def failure_probability(eta: Any) -> Fraction:
-    """Validate η."""
-    chance = positive("eta", eta)
-    if chance >= 1:
-        raise InputError(f"eta is a probability of failure, so below 1, not {shown(chance)}")
-    return chance
+def dimension_free_layer_width(
+    *,
+    n_points: int,
+    n_smaller: int,
+    delta_squared: Any,
+    radius: Any,
+    eta: Any,
+    max_bias: Any = None,
+) -> Quantity:
+    """Return ⌈(32/3)(mλ/δ)(N + ln(1/η))⌉, a width for Gaussian weights in any dimension.
+
+    This bound is certsep's own, argued in ``docs/experiments.md``, and promises no margin.
+    `n_smaller` is m, the size of the smaller class. `max_bias` must be at least 3R, the default.
+
+    Examples
+    --------
+    >>> int(dimension_free_layer_width(n_points=2, n_smaller=1, delta_squared=4, radius=1, eta=0.1))
+    69
+    """
+    squared, size = _scales(delta_squared, radius)
+    reach = _max_bias(max_bias, real(3 * size), "3R") * whole("n_smaller", n_smaller, 1)
+    tries = log(1 / probability("eta", eta)) + whole("n_points", n_points, 2)
+    return Quantity(ceil(reach * tries * Fraction(32, 3) / sqrt(squared)), "up")
 
 
-def _width(n_points: int, eta: Any, probability: Real) -> Quantity:
-    attempts = log(whole("n_points", n_points, 2) / failure_probability(eta))
-    return Quantity(ceil(attempts / probability), "up")
+def _width(n_points: int, eta: Any, chance: Real) -> Quantity:
+    attempts = log(whole("n_points", n_points, 2) / probability("eta", eta))
+    return Quantity(ceil(attempts / chance), "up")
 
 
 def _scales(delta_squared: Any, radius: Any) -> tuple[Fraction, Fraction]:

@@ -1,0 +1,60 @@
+"""Lower confidence bounds on each point's P(B_i), by Monte Carlo. They prove nothing."""
+
+from __future__ import annotations
+
+import math
+from fractions import Fraction
+
+import numpy as np
+from scipy.special import rel_entr
+
+from certsep.exact.image import Floats
+from certsep.theory.sample import Sample
+
+_WORK = 2 * 10**7  # heights of points along directions
+
+
+@np.errstate(all="ignore")
+def least_chances(
+    sample: Sample, weights: str, gamma: Fraction, max_bias: Fraction, risk: float, seed: int
+) -> Floats:
+    """Bound every P(B_i) from below at once, but for this risk, with biases on [-λ, λ].
+
+    For each direction, the biases that work are an interval. Its length is cut off at the radius,
+    which only lowers it, so that Hoeffding's bound for numbers in [0, 1] applies.
+    """
+    points, codes = sample.points.floats[sample.order], sample.codes[sample.order]
+    size = sample.points.unit * 2**sample.points.bits
+    gap, reach = float(gamma / size), float(min(max_bias / size, 10**250))
+    cap = min(float(np.linalg.norm(points[0])), 2 * reach)
+    draws = min(max(_WORK // len(points), 2000), 50_000)
+    random, totals, step = (
+        np.random.default_rng(seed),
+        np.zeros(len(points)),
+        2**20 // len(points) + 1,
+    )
+    for start in range(0, draws, step):
+        ways = random.standard_normal((points.shape[1], min(step, draws - start)))
+        heights = points @ (ways / np.linalg.norm(ways, axis=0) if weights == "sphere" else ways)
+        for code in range(len(sample.classes)):
+            is_own = codes == code
+            others = np.maximum.accumulate(np.where(is_own[:, None], -np.inf, heights)[::-1])[::-1]
+            top, bottom = (
+                np.minimum(-gap - others[is_own], reach),
+                np.maximum(gap - heights[is_own], -reach),
+            )
+            totals[is_own] += np.clip((top - bottom) / cap, 0, 1).sum(axis=1)
+    means = totals / draws
+    low, high = np.full(len(means), -700.0), np.log(means)  # bisect on the logarithm
+    for _ in range(60):
+        middle = np.exp((low + high) / 2)
+        surprise = draws * (rel_entr(means, middle) + rel_entr(1 - means, 1 - middle))
+        is_excluded = surprise >= math.log(len(means) / risk)
+        low, high = (
+            np.where(is_excluded, (low + high) / 2, low),
+            np.where(is_excluded, high, (low + high) / 2),
+        )
+    bounds = np.where((means > 0) & (low > -700), np.exp(low), 0) * cap / (2 * reach)
+    # Without opponents, a neuron or its mirror image is positive, and mostly by γ.
+    is_unopposed = np.arange(len(codes)) > np.flatnonzero(codes != codes[-1]).max()
+    return np.where(is_unopposed, np.maximum(0.5 - gap / (2 * reach), bounds), bounds)

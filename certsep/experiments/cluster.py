@@ -1,0 +1,60 @@
+"""Dask clusters, which need the extra of that name."""
+
+from __future__ import annotations
+
+import contextlib
+from collections.abc import Callable, Iterator
+from typing import Any
+
+from certsep.errors import InputError, UndecidedError
+
+try:
+    import distributed
+except ImportError:
+    raise InputError('a scheduler needs Dask: install certsep with the extra "dask"') from None
+
+_PATIENCE = 5  # seconds to reach the scheduler, and then for it to have a worker
+
+
+class _Preload(distributed.WorkerPlugin):  # type: ignore[misc]
+    """Makes one call on every worker, including those that join or restart later."""
+
+    def __init__(self, function: Callable[..., None], *arguments: Any) -> None:
+        self._call = function, arguments
+
+    def setup(self, worker: Any) -> None:
+        self._call[0](*self._call[1])
+
+
+@contextlib.contextmanager
+def connected(address: str) -> Iterator[Any]:
+    """Connect to a scheduler that has a worker."""
+    try:
+        client = distributed.Client(address, timeout=_PATIENCE, set_as_default=False)
+    except (OSError, ValueError) as error:
+        raise InputError(f"cannot reach a Dask scheduler at {address}: {error}") from None
+    with client:
+        try:
+            client.wait_for_workers(1, timeout=_PATIENCE)
+        except TimeoutError:
+            raise InputError(f"the scheduler has no workers; run: dask worker {address}") from None
+        yield client
+
+
+@contextlib.contextmanager
+def preloaded(
+    client: Any, key: str, install: Callable[[str, Any], None], job: Any
+) -> Iterator[tuple[Any, int]]:
+    """Send a job to every worker, and yield an executor with its number of threads."""
+    try:
+        client.register_plugin(_Preload(install, key, job), name=key)
+    except ImportError as error:
+        raise InputError(f"every Dask worker needs certsep installed: {error}") from None
+    try:
+        yield client.get_executor(pure=False), max(sum(client.nthreads().values()), 2)
+    except (distributed.KilledWorker, OSError, distributed.client.ClosedClientError) as error:
+        raise UndecidedError(f"the workers were lost ({type(error).__name__})") from error
+    finally:
+        if client.status == "running":
+            with contextlib.suppress(OSError):
+                client.unregister_worker_plugin(key)

@@ -1,0 +1,146 @@
+"""Random ReLU networks, as in Section 3 of Ghosal, Mahankali and Sun."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import dataclass
+from fractions import Fraction
+from typing import Any, Literal
+
+import numpy as np
+
+from certsep.arguments import choice, positive, shown, whole
+from certsep.errors import InputError
+from certsep.exact.image import Floats
+from certsep.exact.matrix import Matrix
+from certsep.limits import MAX_RANDOM_CELLS
+from certsep.network import Network, assemble
+
+Weights = Literal["gaussian", "sphere"]
+Biases = Literal["symmetric", "positive"]
+WEIGHTS, BIASES = ("gaussian", "sphere"), ("symmetric", "positive")
+
+_KEPT_BITS = 24  # of each draw, beside its law's size; short weights keep exact proofs quick
+
+
+@dataclass(frozen=True)
+class Law:
+    """How a random network is drawn."""
+
+    width: int
+    max_bias: Fraction
+    depth: int = 1
+    weights: str = "gaussian"
+    biases: str = "symmetric"
+    second_bias: str | Fraction = "paper"
+    scaled: bool = True
+
+    @classmethod
+    def of(
+        cls, width: Any, max_bias: Any, depth: Any, weights: Any, biases: Any, second_bias: Any
+    ) -> Law:
+        """Validate a user's options."""
+        if not (isinstance(second_bias, str) and second_bias in ("paper", "same")):
+            second_bias = as_size("second_bias (a number, paper or same)", second_bias)
+        return cls(
+            whole("width", width, 1),
+            as_size("max_bias", max_bias),
+            whole("depth", depth, 1),
+            choice("weights", weights, WEIGHTS),
+            choice("biases", biases, BIASES),
+            second_bias,
+        )
+
+    @property
+    def scale(self) -> float:
+        """The factor √(2/n) on each layer."""
+        return math.sqrt(2 / self.width) if self.scaled else 1.0
+
+    def require_room(self, n_points: int, dimension: int) -> None:
+        """Refuse a network whose weights and outputs would pass the limit."""
+        cells = self.width * (dimension + (self.depth - 1) * self.width + self.depth * n_points)
+        if cells > MAX_RANDOM_CELLS:
+            raise InputError(
+                f"a network of width {self.width:,} and depth {self.depth:,} has {cells:,} weights "
+                f"and outputs on this data; the limit is {MAX_RANDOM_CELLS:,}"
+            )
+
+    def draw(self, dimension: int, radius: Fraction, seed: int, trial: int) -> Network:
+        """Draw one trial's network. A wider first layer starts with the same neurons."""
+        layers, reach, size = [], float(self.max_bias), float(radius)
+        for number in range(self.depth):
+            for_weights, for_biases = (
+                np.random.default_rng([seed, trial, number, k]) for k in (0, 1)
+            )
+            weight = for_weights.standard_normal((self.width, self.width if number else dimension))
+            typical = 1.0
+            if self.weights == "sphere":
+                weight /= np.linalg.norm(weight, axis=1, keepdims=True)
+                typical = weight.shape[1] ** -0.5
+            bias = for_biases.uniform(-1, 1, (self.width, 1)) + (self.biases == "positive")
+            weight = _rounded(weight * self.scale, typical * self.scale)
+            layers.append((weight, _rounded(bias * reach * self.scale, reach * self.scale), "relu"))
+            size = math.hypot(size, reach / math.sqrt(3))  # equation (3.3): the outputs' radius
+            if self.second_bias != "same":
+                reach = size if self.second_bias == "paper" else float(self.second_bias)
+        return assemble((Matrix(weight), Matrix(bias), name) for weight, bias, name in layers)
+
+
+def as_size(name: str, value: Any) -> Fraction:
+    """Take a positive number that floats can draw with."""
+    size = positive(name, value)
+    if not Fraction(1, 10**200) <= size <= 10**200:
+        raise InputError(f"{name} must be from 1e-200 to 1e200, not {shown(size)}")
+    return size
+
+
+def _rounded(values: Floats, typical: float) -> Floats:
+    step = math.ldexp(1, math.frexp(typical)[1] - _KEPT_BITS)
+    return np.asarray(np.rint(values / step) * step)
+
+
+def random_network(
+    dimension: int,
+    *,
+    width: int,
+    max_bias: Any,
+    depth: int = 1,
+    weights: Weights = "gaussian",
+    biases: Biases = "symmetric",
+    second_bias: Any = "paper",
+    radius: Any = None,
+    seed: int = 0,
+    trial: int = 0,
+) -> Network:
+    """Draw a network whose layers are ``√(2/n) ReLU(Wx + b)``, each of n neurons.
+
+    Each weight and bias is rounded to 24 bits of its law's size, and the network is those numbers.
+
+    Parameters
+    ----------
+    dimension, width, depth : int
+    max_bias : number
+        λ, for the first layer.
+    weights : {"gaussian", "sphere"}
+        W is standard Gaussian, or its rows are uniform on the unit sphere.
+    biases : {"symmetric", "positive"}
+        b is uniform on [-λ, λ], as the paper prints, or on [0, 2λ], as its authors' code draws.
+    second_bias : "paper", "same" or number
+        The λ of later layers: the radius √(R² + λ²/3) of the layer before, by equation (3.3); the
+        first layer's; or this.
+    radius : number
+        R, the data's greatest norm. Only ``second_bias="paper"`` needs it, from depth 2.
+    seed, trial : int
+        They alone decide the draw.
+
+    Examples
+    --------
+    >>> random_network(2, width=30, max_bias=360, depth=2, radius=360)
+    Network(<dense 2 -> 30, relu>, <dense 30 -> 30, relu>)
+    """
+    law = Law.of(width, max_bias, depth, weights, biases, second_bias)
+    law.require_room(0, d := whole("dimension", dimension, 1))
+    if radius is None and law.depth > 1 and law.second_bias == "paper":
+        raise InputError("second_bias='paper' needs the data's radius")
+    size = as_size("radius", 1 if radius is None else radius)
+    return law.draw(d, size, whole("seed", seed, 0), whole("trial", trial, 0))

@@ -1,0 +1,281 @@
+"""How wide a random layer must be, by each theorem and by experiment."""
+
+from __future__ import annotations
+
+import dataclasses
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass
+from fractions import Fraction
+from typing import Any
+
+import numpy as np
+
+from certsep.arguments import choice, positive, probability, shown, whole
+from certsep.errors import InputError
+from certsep.exact.image import Floats
+from certsep.exact.real import compare, real, to_fraction, total
+from certsep.experiments.chances import least_chances
+from certsep.experiments.layers import WEIGHTS, Law, Weights, as_size
+from certsep.experiments.rates import clopper_pearson
+from certsep.experiments.trials import SEPARABLE, Job
+from certsep.experiments.workers import Workers, workers_for
+from certsep.problem import Problem
+from certsep.theory import bounds
+from certsep.theory.events import planar_probability
+from certsep.theory.quantity import Quantity
+from certsep.theory.sample import Sample, Scales
+from certsep.theory.spread import width_of
+
+MOST_PLANAR_ROWS = 3000  # the exact probabilities take quadratic time
+
+
+@dataclass(frozen=True)
+class Width:
+    """A width at which one random layer separates the classes with probability 1 - η.
+
+    Attributes
+    ----------
+    source : str
+        A bound that is not a paper's is marked "(certsep)".
+    weights, max_bias : str
+        The law that it is about. Biases are uniform on [-λ, λ].
+    width : Quantity or None
+    is_statistical : bool
+        Whether it holds only with the stated confidence.
+    remark : str
+        How it was found, or why it was not.
+    """
+
+    source: str
+    weights: str
+    max_bias: str
+    width: Quantity | None
+    is_statistical: bool
+    remark: str
+
+
+@dataclass(frozen=True)
+class Question:
+    """The validated options of `required_widths`."""
+
+    eta: Fraction
+    constant: Fraction
+    weights: str
+    max_bias: Fraction | None
+    trials: int
+    confidence: Fraction
+    max_width: int
+
+    @classmethod
+    def of(
+        cls,
+        eta: Any,
+        constant: Any,
+        weights: Any,
+        max_bias: Any,
+        trials: Any,
+        confidence: Any,
+        max_width: Any,
+    ) -> Question:
+        """Validate a user's options."""
+        return cls(
+            probability("eta", eta),
+            positive("constant", constant),
+            choice("weights", weights, WEIGHTS),
+            None if max_bias is None else as_size("max_bias", max_bias),
+            whole("trials", trials, 1),
+            probability("confidence", confidence),
+            whole("max_width", max_width, 1),
+        )
+
+
+def required_widths(
+    X: Any,
+    y: Any,
+    *,
+    eta: Any = Fraction(1, 10),
+    weights: Weights = "gaussian",
+    max_bias: Any = None,
+    constant: Any = 48,
+    trials: int = 1000,
+    seed: int = 0,
+    confidence: float = 0.95,
+    max_width: int = 1024,
+    executor: Any = None,
+) -> tuple[Width, ...]:
+    """Answer "how wide must one random layer be?" by each theorem, from the data, and by trial.
+
+    Parameters
+    ----------
+    X, y
+        Two classes, with no point in both.
+    eta : number
+        The probability of failure that is allowed.
+    weights, max_bias
+        The law of the experiment; `max_bias` is also that of the data-dependent widths, and by
+        default is R. Each theorem uses its own law, at its least λ.
+    constant : number
+        C, in Theorem 1.4.
+    trials, seed, confidence, executor
+        As for `separation_probability`. The confidence is one-sided here.
+    max_width : int
+        The widest layer that the experiment tries.
+    """
+    question = Question.of(eta, constant, weights, max_bias, trials, confidence, max_width)
+    problem = Problem.of(X, y)
+    job, sample = Job.of(problem.only_pair(), seed), Sample.of(problem)
+    return answer(sample, Scales.of(sample.geometry), question, job, executor)
+
+
+def answer(
+    sample: Sample, scales: Scales, question: Question, job: Job, executor: Any
+) -> tuple[Width, ...]:
+    """Give every width for two classes."""
+    reach = question.max_bias or scales.radius
+    return (
+        *by_theorems(sample, scales, question.eta, question.constant),
+        *from_the_data(sample, scales, question, job.seed),
+        by_experiment(
+            job, Law(1, reach, weights=question.weights, scaled=False), question, executor, sample
+        ),
+    )
+
+
+def by_theorems(
+    sample: Sample, scales: Scales, eta: Fraction, constant: Fraction
+) -> Iterator[Width]:
+    """Yield the widths that depend only on the data's sizes."""
+    d, lengths = (
+        sample.points.dimension,
+        {"delta_squared": scales.delta_squared, "radius": scales.radius},
+    )
+    given: dict[str, Any] = {**lengths, "n_points": len(sample), "eta": eta}
+    laws = [
+        ("Theorem 1.3(i)", "sphere", "R"),
+        ("Theorem 1.3(ii)", "gaussian", "3R√d"),
+        ("Theorem 1.4", "gaussian", "9R√k/8"),
+    ]
+    if d == 1:
+        yield from (Width(*law, None, False, "it is stated for d ≥ 2, and d = 1") for law in laws)
+    else:
+        yield Width(*laws[0], bounds.sphere_layer_width(**given, dimension=d), False, "a theorem")
+        yield Width(*laws[1], bounds.gaussian_layer_width(**given, dimension=d), False, "a theorem")
+        spread = Quantity(width_of(sample), "up")
+        try:
+            k = bounds.projection_dimension(**lengths, gaussian_width=spread, constant=constant)
+            remark = f"C = {shown(constant)} and ω ≤ {spread.digits(4)} give k = {shown(k, 'up')}"
+            yield Width(*laws[2], bounds.projected_layer_width(**given, k=k), False, remark)
+        except InputError as error:
+            yield Width(*laws[2], None, False, str(error))
+    # Each class against the rest is its own task, and they share the risk.
+    sizes = np.bincount(sample.codes)
+    given |= {
+        "n_smaller": int(np.minimum(sizes, len(sample) - sizes).max()),
+        "eta": eta / len(sample.positives),
+    }
+    width = bounds.dimension_free_layer_width(**given)
+    yield Width("Dimension-free (certsep)", "gaussian", "3R", width, False, "argued in the docs")
+
+
+def from_the_data(sample: Sample, scales: Scales, question: Question, seed: int) -> Iterator[Width]:
+    """Yield the least n at which the sum of (1 - P(B_i))^n is at most η, with γ = 0."""
+    reach, name = question.max_bias or scales.radius, "Data-dependent (certsep)"
+    is_planar = (
+        sample.points.dimension == 2 and len(sample) <= MOST_PLANAR_ROWS and reach >= scales.radius
+    )
+    for weights in WEIGHTS[::-1]:
+        law = name, weights, shown(reach) if question.max_bias else "R"
+        if weights == "sphere" and is_planar:
+            yield Width(*law, _planar_width(sample, reach, question.eta), False, "closed form")
+            continue
+        sample.watch.tick(f"sampling {weights} neurons")
+        chances = least_chances(
+            sample, weights, Fraction(0), reach, float(1 - question.confidence), seed
+        )
+        if (n := _least_power(chances, question.eta)) is None:
+            yield Width(*law, None, True, "too few sampled neurons served some point")
+        else:
+            yield Width(*law, Quantity(real(n), "up"), True, f"Monte Carlo, {_percent(question)}")
+
+
+def _planar_width(sample: Sample, reach: Fraction, eta: Fraction) -> Quantity | None:
+    chances = []
+    for position in range(len(sample)):
+        sample.watch.tick(f"integrating over neurons, point {position + 1:,} of {len(sample):,}")
+        chances.append(
+            to_fraction(planar_probability(sample, position, Fraction(0), reach), "down")
+        )
+    if (n := _least_power(np.array(chances, dtype=float), eta)) is None:
+        return None
+    while compare(total(real(1 - chance) ** n for chance in chances), eta) > 0:
+        n += n // 10**12 + 1
+    return Quantity(real(n), "up")
+
+
+@np.errstate(all="ignore")
+def _least_power(chances: Floats, eta: Fraction) -> int | None:
+    if not chances.min() > 1e-290:
+        return None
+    log_eta = math.log(eta.numerator) - math.log(eta.denominator)
+    low, high = 0, math.ceil((math.log(len(chances)) - log_eta) / chances.min())
+    while high - low > 1:
+        middle = (low + high) // 2
+        is_enough = np.logaddexp.reduce(np.log1p(-chances) * float(middle)) <= log_eta
+        low, high = (low, middle) if is_enough else (middle, high)
+    return int(high)
+
+
+def by_experiment(job: Job, law: Law, question: Question, executor: Any, sample: Sample) -> Width:
+    """Find the least width at which the trials show a rate of 1 - η.
+
+    A wider layer starts with the same neurons, so a trial that separates stays separable. The
+    result is therefore one order statistic, and trying many widths costs no confidence.
+    """
+    about = "Experiment", law.weights, shown(law.max_bias) if question.max_bias else "R"
+    trials, risk, wanted = question.trials, float(1 - question.confidence), 1 - question.eta
+    counts = range(trials, 0, -1)
+    spare = (
+        next((trials - k for k in counts if clopper_pearson(k, trials, risk) < wanted), trials) - 1
+    )
+    if spare < 0:
+        return Width(*about, None, True, f"{trials:,} trials are too few to show so small an η")
+    with workers_for(job, executor) as workers:
+        search = _WidthSearch(workers, law, trials, spare, sample)
+        low, high = 0, 1
+        while not search.is_enough(high):
+            if high >= question.max_width:
+                return Width(
+                    *about, None, True, f"{high:,}, the most that was tried, is too narrow"
+                )
+            low, high = high, min(2 * high, question.max_width)
+        while high - low > 1:
+            middle = (low + high) // 2
+            low, high = (low, middle) if search.is_enough(middle) else (middle, high)
+    remark = f"at most {spare:,} of {trials:,} proved trials fail, {_percent(question)}"
+    return Width(*about, Quantity(real(high), "up"), True, remark)
+
+
+class _WidthSearch:
+    """Remembers, for each trial, the widest layer that failed and the narrowest that did not."""
+
+    def __init__(self, workers: Workers, law: Law, trials: int, spare: int, sample: Sample) -> None:
+        self._workers, self._law, self._spare, self._sample = workers, law, spare, sample
+        self._fails_at, self._works_at = np.zeros(trials), np.full(trials, np.inf)
+
+    def is_enough(self, width: int) -> bool:
+        law = dataclasses.replace(self._law, width=width)
+        law.require_room(len(self._sample), self._sample.points.dimension)
+        unknown = np.flatnonzero((self._fails_at < width) & (width < self._works_at)).tolist()
+        failures, left = int((self._fails_at >= width).sum()), len(unknown)
+        trials = self._workers.run([(law, unknown)], left)
+        while failures <= self._spare < failures + left:
+            self._sample.watch.tick(f"trying width {width:,}, with {left:,} trials left")
+            trial, left = next(trials)[1], left - 1
+            failures += trial.verdict != SEPARABLE
+            (self._works_at if trial.verdict == SEPARABLE else self._fails_at)[trial.number] = width
+        return failures <= self._spare
+
+
+def _percent(question: Question) -> str:
+    return f"with {100 * float(question.confidence):g}% confidence"

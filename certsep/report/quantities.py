@@ -1,0 +1,27 @@
+"""Quantities in a table's cell, and in JSON."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from certsep.errors import UndecidedError
+from certsep.theory.quantity import Quantity
+
+DIGITS = 4
+
+
+def figure(value: Quantity | None) -> str:
+    """Write a few digits, or a large whole part in full."""
+    if value is None:
+        return "-"
+    return f"{int(value):,}" if 10**DIGITS <= value < 10**15 else value.digits(DIGITS)
+
+
+def quantity_record(value: Quantity | None) -> dict[str, Any] | None:
+    """Describe a quantity. Its logarithm is null where a float cannot hold it."""
+    if value is None:
+        return None
+    try:
+        return {"decimal": str(value), "log10": value.log10 if value > 0 else None}
+    except (OverflowError, UndecidedError):
+        return {"decimal": str(value), "log10": None}

@@ -1,0 +1,33 @@
+"""A verdict on a small problem, from one non-negative least-squares solve over all its rows."""
+
+from __future__ import annotations
+
+import numpy as np
+from scipy.optimize import nnls
+
+from certsep.solve.model import Proposal
+from certsep.solve.reduction import Reduction
+
+_OVERLAP = 1e-13  # a residual below this seems to be zero
+
+
+@np.errstate(all="ignore")
+def propose(reduction: Reduction) -> Proposal | None:
+    """Seek weights that sum to 1 and cancel. If none do, what is left over is a normal."""
+    rows, has_intercept = np.concatenate(reduction.distinct), len(reduction.distinct) > 1
+    table = np.vstack(
+        [reduction.points(rows).T, reduction.signs[rows] * has_intercept, np.ones(len(rows))]
+    )
+    target = np.zeros(len(table))
+    target[-1] = 1
+    try:
+        weights, residual = nnls(table, target, maxiter=10 * len(rows))
+    except (RuntimeError, np.linalg.LinAlgError):
+        return None
+    used = np.flatnonzero(weights > 0)
+    used, normal = used[np.argsort(-weights[used])], table[:-2] @ weights
+    totals = np.bincount(reduction.groups[rows[used]], weights[used], len(reduction.distinct))
+    if not (totals.all() and np.isfinite(normal).all()):
+        return None
+    shares = weights[used] / totals[reduction.groups[rows[used]]]
+    return Proposal(rows[used], shares, normal * (residual > _OVERLAP))
