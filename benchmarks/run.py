@@ -45,6 +45,16 @@ def seconds(job: Callable[[], object], repeats: int = 3) -> float:
     return float(np.median(times))
 
 
+def peak_megabytes(*arguments: str, folder: str | None = None) -> int:
+    """Run Python with these arguments, and return its peak memory."""
+    quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
+    with subprocess.Popen([sys.executable, *arguments], cwd=folder, **quiet) as child:
+        _, status, usage = os.wait4(child.pid, 0)
+    if status:
+        raise SystemExit(f"failed: {' '.join(arguments)}")
+    return usage.ru_maxrss // 1024
+
+
 def hard() -> None:
     """Time every hard case once, on seeds 0 to 19, and count the right answers."""
     for solver in engines.SOLVERS:
@@ -69,13 +79,7 @@ def public() -> None:
     peaks: list[int] = []
 
     def run(*arguments: str) -> None:
-        quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
-        folder = os.environ["CERTSEP_PUBLIC_DATA"]
-        with subprocess.Popen([sys.executable, *arguments], cwd=folder, **quiet) as child:
-            _, status, usage = os.wait4(child.pid, 0)
-        if status:
-            raise SystemExit(f"failed: {' '.join(arguments)}")
-        peaks.append(usage.ru_maxrss // 1024)
+        peaks.append(peak_megabytes(*arguments, folder=os.environ["CERTSEP_PUBLIC_DATA"]))
 
     with tempfile.TemporaryDirectory() as scratch:
         cert, problem = f"{scratch}/cert", f"{scratch}/problem"
@@ -179,10 +183,35 @@ def sigmoid() -> None:
         print(f"2,000 x 20 -> 64 sigmoids: separable {job().separable}, {seconds(job):.1f} s")
 
 
+def sweeps() -> None:
+    """Time proved trials beside linprog, two workers beside one, and weigh a long sweep."""
+    from scipy.optimize import linprog
+
+    rings = certsep.load_data(ROOT / "data/three_rings.csv")
+    job = partial(certsep.experiments.separation_probability, rings.X, rings.y, width=30)
+    rate, signs = job(trials=300), np.where(rings.y > 0, 1.0, -1.0)[:, None]
+    tables = [-signs * np.c_[rate.replay(k)[0](rings.X), np.ones(300)] for k in range(300)]
+
+    def unproved() -> None:
+        for table in tables:
+            linprog(np.zeros(31), table, -np.ones(300), bounds=(None, None))
+
+    proved, peer = (seconds(each, 5) / 0.3 for each in (partial(job, trials=300), unproved))
+    print(f"width 30: a proved trial {proved:.1f} ms, linprog {peer:.1f} ms")
+    command = ["-m", "certsep", "sweep", f"{ROOT}/data/three_rings.csv", "--widths", "30"]
+    one, two = (
+        seconds(partial(peak_megabytes, *command, "--trials", "5000", "--jobs", jobs), 1)
+        for jobs in "12"
+    )
+    print(f"5,000 trials: one worker {one:.1f} s, two {two:.1f} s, {one / two:.2f} times")
+    for trials in (500, 10_000):
+        print(f"{trials:,} trials: {peak_megabytes(*command, '--trials', str(trials))} MB")
+
+
 if __name__ == "__main__":
     sections = {
         section.__name__: section
-        for section in (public, hard, crossover, large, digest, relu, sigmoid)
+        for section in (public, hard, crossover, large, digest, relu, sigmoid, sweeps)
     }
     for name in sys.argv[1:] or sections:
         print(f"# {name}")

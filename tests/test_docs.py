@@ -56,5 +56,5 @@ def test_every_limit_and_public_name_is_documented():
     assert checker.MAX_HEX_DIGITS == limits.MAX_HEX_DIGITS
     assert checker.MAX_CERTIFICATE_BYTES == limits.MAX_FILE_BYTES
     manual = "".join(page.read_text("utf-8") for page in PAGES)
-    for module in (certsep, certsep.theory, certsep.audit, certsep.testing):
+    for module in (certsep, certsep.theory, certsep.audit, certsep.testing, certsep.experiments):
         assert [name for name in module.__all__ if not re.search(rf"[`.]{name}\b", manual)] == []

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from fractions import Fraction
 from typing import Any
 
-from certsep.arguments import positive, probability
+from certsep.arguments import positive, probability, whole
 from certsep.audit import built_layers, random_layers, sigmoid_layers
 from certsep.audit.best import BestMargins
 from certsep.audit.findings import Audit
@@ -28,12 +28,15 @@ class Settings:
     eta: Fraction
     constant: Fraction
     time_limit: float | None
+    trials: int
 
     @classmethod
-    def of(cls, gamma: Any, radius: Any, eta: Any, constant: Any, time_limit: Any) -> Settings:
+    def of(
+        cls, gamma: Any, radius: Any, eta: Any, constant: Any, time_limit: Any, trials: Any
+    ) -> Settings:
         """Validate a user's options."""
         numbers = probability("eta", eta), positive("constant", constant), seconds(time_limit)
-        return cls(gamma, radius, *numbers)
+        return cls(gamma, radius, *numbers, whole("trials", trials, 0))
 
 
 def audit_data(
@@ -46,6 +49,7 @@ def audit_data(
     eta: Any = Fraction(1, 10),
     constant: Any = 48,
     time_limit: float | None = None,
+    trials: int = 100,
 ) -> Audit:
     """Hold each statement of the papers against a data set.
 
@@ -59,6 +63,8 @@ def audit_data(
         The failure probability η and the constant C of the width bounds.
     time_limit : float, optional
         Seconds for each search for a maximum margin, after which its bounds so far are used.
+    trials : int
+        How many random layers the experiment on widths draws; 0 skips it.
 
     Examples
     --------
@@ -67,7 +73,8 @@ def audit_data(
     >>> finding.status, finding.bound.squared
     ('proved here', Fraction(1, 1312))
     """
-    settings, problem = Settings.of(gamma, radius, eta, constant, time_limit), Problem.of(X, y)
+    settings = Settings.of(gamma, radius, eta, constant, time_limit, trials)
+    problem = Problem.of(X, y)
     layer = fitted_to(problem.points, network)[:1]
     return run_audit(problem.points, Sample.of(problem), layer, settings)
 
@@ -83,11 +90,14 @@ def run_audit(points: Matrix, sample: Sample, layer: Network, settings: Settings
     )
     narrowest = min(each.width for each in built.values())
     given, on_layer = audit_layer(sample, scales, layer, best) if layer.layers else (None, [])
+    eta, constant = settings.eta, settings.constant
+    widths = random_layers.all_widths(points, sample, scales, eta, constant, settings.trials)
     findings = (
         *built_layers.findings(sample, scales, built),
-        *random_layers.findings(sample, scales, settings.eta, settings.constant, narrowest),
+        *random_layers.probability_findings(sample, scales, constant),
+        *random_layers.width_findings(widths, eta, narrowest),
         *sigmoid_layers.findings(points, sample),
         *on_layer,
     )
     methods = tuple(built_layers.summary(each, best) for each in built.values())
-    return Audit(sample.geometry, scales.gamma, scales.radius, findings, methods, given)
+    return Audit(sample.geometry, scales.gamma, scales.radius, findings, methods, given, widths)

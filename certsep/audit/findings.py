@@ -8,11 +8,13 @@ from typing import Any
 
 from certsep.certificate import Margin
 from certsep.exact.real import log10, real
+from certsep.experiments.widths import Width
 from certsep.theory.quantity import Quantity
 from certsep.theory.sample import Geometry
 
 PROVED, VIOLATED = "proved here", "violated"
 NOT_APPLICABLE, UNDECIDED = "not applicable", "undecided"
+STATISTICAL = "holds statistically"
 
 
 @dataclass(frozen=True)
@@ -29,7 +31,7 @@ class Finding:
     hypotheses : str
         Why they are met, or are not.
     bound, achieved : Quantity or None
-    status : {"proved here", "violated", "not applicable", "undecided"}
+    status : {"proved here", "holds statistically", "violated", "not applicable", "undecided"}
         The last arises only at a time limit.
     """
 
@@ -136,6 +138,8 @@ class Audit:
     methods : tuple of MethodAudit
         One for each method whose readout fits.
     layer : LayerAudit or None
+    widths : tuple of certsep.experiments.Width
+        How wide a random layer must be, by each account.
     """
 
     geometry: Geometry
@@ -144,6 +148,7 @@ class Audit:
     findings: tuple[Finding, ...]
     methods: tuple[MethodAudit, ...]
     layer: LayerAudit | None
+    widths: tuple[Width, ...]
 
     @property
     def violations(self) -> tuple[Finding, ...]:

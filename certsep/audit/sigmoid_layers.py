@@ -69,7 +69,7 @@ def _status(design: Design, points: Matrix, sample: Sample) -> str:
 
 
 def _least_scale(design: Design, sample: Sample) -> Quantity:
-    """Bisect, to a part in a thousand, below a scale that is proved."""
+    """Bisect, to a part in ten thousand, below a scale that is proved."""
 
     def is_proved(scale: Fraction) -> bool:
         trial = design.at_scale(scale)
@@ -84,7 +84,7 @@ def _least_scale(design: Design, sample: Sample) -> Quantity:
         halvings //= 2
         high /= 2**halvings if is_proved(high / 2**halvings) else 1
     low = high / 2
-    while high - low > high / 1000:
+    while high - low > high / 10_000:
         middle = (low + high) / 2
         low, high = (low, middle) if is_proved(middle) else (middle, high)
     return Quantity(real(high), "up")

@@ -20,7 +20,7 @@ from certsep.cli.inputs import Source, with_optional_source
 from certsep.errors import InputError
 from certsep.watch import Watch
 
-_OF_DATA = ("gamma", "radius", "eta", "constant", "time_limit")
+_OF_DATA = ("gamma", "radius", "eta", "constant", "time_limit", "trials")
 _OF_A_HUNT = ("statement", "examples", "seed")
 
 
@@ -43,6 +43,13 @@ _OF_A_HUNT = ("statement", "examples", "seed")
     type=float,
     metavar="SECONDS",
     help="Settle for the bounds so far after this long on any one maximum margin.",
+)
+@click.option(
+    "--trials",
+    metavar="N",
+    default=100,
+    show_default=True,
+    help="How many random layers to draw for the least width; 0 draws none.",
 )
 @click.option("--statement", metavar="FILE:FUNCTION", help="Hunt against your own function(X, y).")
 @click.option(

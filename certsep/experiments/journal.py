@@ -7,6 +7,7 @@ import json
 import os
 import sys
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
 from typing import IO, Any
 
 from certsep.errors import InputError
@@ -15,14 +16,19 @@ from certsep.experiments.trials import SEPARABLE, VERDICTS, Trial
 from certsep.io.files import PathLike, require_writable, writing
 
 _FORMAT, _VERSION = "certsep-sweep", 1
+_DRAWS = "draws_sha256"
 _COLUMNS = b"width,max_bias,depth,trial,verdict,margin\n"
 
 
+@dataclass(frozen=True)
 class Journal:
     """An open sweep file. A row names its law by three cells of text."""
 
-    def __init__(self, file: IO[bytes], path: PathLike, names: Sequence[str], trials: int) -> None:
-        self._file, self._path, self._names, self._trials = file, path, names, trials
+    _file: IO[bytes]
+    _path: PathLike
+    _names: Sequence[str]
+    _settings: Mapping[str, Any]
+    _draws_match: bool
 
     def recorded(self) -> Iterator[tuple[int, Trial]]:
         """Yield each finished trial with its law's position, and drop a row that was cut short."""
@@ -33,10 +39,7 @@ class Journal:
             try:
                 name, index, verdict, margin = line.decode().rstrip("\r\n").rsplit(",", 3)
                 trial = Trial(int(index), verdict, margin)
-                is_valid = (
-                    verdict in VERDICTS and 0 <= trial.number < self._trials and name in positions
-                )
-                is_valid &= not margin or (verdict == SEPARABLE and parse_decimal(margin)[0] > 0)
+                is_valid = name in positions and self._is_possible(trial)
             except (ValueError, NumberError):
                 is_valid = False
             if not is_valid:
@@ -46,8 +49,17 @@ class Journal:
         self._file.seek(end)
         self._file.truncate()
 
+    def _is_possible(self, trial: Trial) -> bool:
+        if trial.verdict not in VERDICTS or not 0 <= trial.number < self._settings["trials"]:
+            return False
+        if self._settings["margins"] and trial.verdict == SEPARABLE:
+            return parse_decimal(trial.margin)[0] > 0
+        return not trial.margin
+
     def append(self, position: int, trial: Trial) -> None:
         """Add a trial, so that it outlives this process."""
+        if not self._draws_match:  # a finished sweep still opens
+            raise InputError(f"cannot resume {self._path}: this NumPy draws other random networks")
         try:
             self._file.write(f"{self._names[position]},{','.join(map(str, trial))}\n".encode())
             self._file.flush()
@@ -65,10 +77,10 @@ def opened(path: PathLike, settings: Mapping[str, Any], names: Sequence[str]) ->
             fresh.write(f"# {json.dumps(header)}\n".encode() + _COLUMNS)
     with open(path, "r+b") as file:
         _lock(file, path)
-        _require_same(file.readline(2**24), header, path)
+        found = _matching_header(file.readline(2**24), header, path)
         if file.readline(99).rstrip() != _COLUMNS.rstrip():
             raise InputError(f"{path}, line 2: expected the columns {_COLUMNS.decode().strip()}")
-        yield Journal(file, path, names, settings["trials"])
+        yield Journal(file, path, names, settings, found.get(_DRAWS) == header[_DRAWS])
 
 
 def _lock(file: IO[bytes], path: PathLike) -> None:
@@ -83,7 +95,7 @@ def _lock(file: IO[bytes], path: PathLike) -> None:
             pass  # this file system has no locks
 
 
-def _require_same(line: bytes, header: Mapping[str, Any], path: PathLike) -> None:
+def _matching_header(line: bytes, header: Mapping[str, Any], path: PathLike) -> dict[str, Any]:
     try:
         found = json.loads(line.decode("utf-8-sig").removeprefix("# "))
     except (ValueError, RecursionError):
@@ -91,10 +103,8 @@ def _require_same(line: bytes, header: Mapping[str, Any], path: PathLike) -> Non
     if not isinstance(found, dict) or found.get("format") != _FORMAT:
         raise InputError(f"{path} exists and is not a sweep file, so it is left as it is")
     for name, value in header.items():
-        if found.get(name) != value:
-            causes = {
-                "data_sha256": "other data",
-                "draws_sha256": "other random networks, from another version of NumPy",
-            }
-            cause = causes.get(name, f"{name} {quoted(found.get(name))}, not {quoted(value)}")
+        if name != _DRAWS and found.get(name) != value:
+            cause = f"{name} {quoted(found.get(name))}, not {quoted(value)}"
+            cause = "other data" if name == "data_sha256" else cause
             raise InputError(f"cannot resume {path}: it was made with {cause}")
+    return found

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import bisect
 import dataclasses
 import math
 from collections.abc import Iterator
@@ -28,6 +29,7 @@ from certsep.theory.sample import Sample, Scales
 from certsep.theory.spread import width_of
 
 MOST_PLANAR_ROWS = 3000  # the exact probabilities take quadratic time
+PROMISED = "a theorem"
 
 
 @dataclass(frozen=True)
@@ -146,11 +148,9 @@ def by_theorems(
     sample: Sample, scales: Scales, eta: Fraction, constant: Fraction
 ) -> Iterator[Width]:
     """Yield the widths that depend only on the data's sizes."""
-    d, lengths = (
-        sample.points.dimension,
-        {"delta_squared": scales.delta_squared, "radius": scales.radius},
-    )
-    given: dict[str, Any] = {**lengths, "n_points": len(sample), "eta": eta}
+    d = sample.points.dimension
+    given: dict[str, Any] = {"delta_squared": scales.delta_squared, "radius": scales.radius}
+    given |= {"n_points": len(sample), "eta": eta}
     laws = [
         ("Theorem 1.3(i)", "sphere", "R"),
         ("Theorem 1.3(ii)", "gaussian", "3R√d"),
@@ -159,12 +159,10 @@ def by_theorems(
     if d == 1:
         yield from (Width(*law, None, False, "it is stated for d ≥ 2, and d = 1") for law in laws)
     else:
-        yield Width(*laws[0], bounds.sphere_layer_width(**given, dimension=d), False, "a theorem")
-        yield Width(*laws[1], bounds.gaussian_layer_width(**given, dimension=d), False, "a theorem")
-        spread = Quantity(width_of(sample), "up")
+        yield Width(*laws[0], bounds.sphere_layer_width(**given, dimension=d), False, PROMISED)
+        yield Width(*laws[1], bounds.gaussian_layer_width(**given, dimension=d), False, PROMISED)
         try:
-            k = bounds.projection_dimension(**lengths, gaussian_width=spread, constant=constant)
-            remark = f"C = {shown(constant)} and ω ≤ {spread.digits(4)} give k = {shown(k, 'up')}"
+            k, remark = reduced_dimension(sample, scales, constant)
             yield Width(*laws[2], bounds.projected_layer_width(**given, k=k), False, remark)
         except InputError as error:
             yield Width(*laws[2], None, False, str(error))
@@ -176,6 +174,18 @@ def by_theorems(
     }
     width = bounds.dimension_free_layer_width(**given)
     yield Width("Dimension-free (certsep)", "gaussian", "3R", width, False, "argued in the docs")
+
+
+def reduced_dimension(sample: Sample, scales: Scales, constant: Fraction) -> tuple[int, str]:
+    """Return Theorem 1.4's k, and how it came about."""
+    spread = Quantity(width_of(sample), "up")
+    k = bounds.projection_dimension(
+        delta_squared=scales.delta_squared,
+        radius=scales.radius,
+        gaussian_width=spread,
+        constant=constant,
+    )
+    return k, f"C = {shown(constant)} and ω ≤ {spread.digits(4)} give k = {shown(k, 'up')}"
 
 
 def from_the_data(sample: Sample, scales: Scales, question: Question, seed: int) -> Iterator[Width]:
@@ -234,10 +244,10 @@ def by_experiment(job: Job, law: Law, question: Question, executor: Any, sample:
     """
     about = "Experiment", law.weights, shown(law.max_bias) if question.max_bias else "R"
     trials, risk, wanted = question.trials, float(1 - question.confidence), 1 - question.eta
-    counts = range(trials, 0, -1)
-    spare = (
-        next((trials - k for k in counts if clopper_pearson(k, trials, risk) < wanted), trials) - 1
+    enough = bisect.bisect_left(
+        range(trials + 1), True, key=lambda count: clopper_pearson(count, trials, risk) >= wanted
     )
+    spare = trials - enough
     if spare < 0:
         return Width(*about, None, True, f"{trials:,} trials are too few to show so small an η")
     with workers_for(job, executor) as workers:

@@ -100,7 +100,7 @@ class Workers:
 def _batches(work: Iterable[tuple[Law, Iterable[int]]], size: int) -> Iterator[_Batch]:
     for law, numbers in work:
         rest = iter(numbers)
-        while batch := tuple(itertools.islice(rest, size)):
+        while batch := list(itertools.islice(rest, size)):
             yield law, batch
 
 

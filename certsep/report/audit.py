@@ -14,6 +14,7 @@ from certsep.exact.numbers import to_hex
 from certsep.exact.roots import decimal_root
 from certsep.report.quantities import DIGITS, figure, quantity_record
 from certsep.report.records import margin_record
+from certsep.report.sweeps import describe_widths, width_record
 from certsep.report.text import by_position, count, table
 
 
@@ -56,6 +57,7 @@ def describe_audit(audit: Audit, name_rows: Callable[[Sequence[int]], str] = by_
             ["Method", "Bound √n·M", "Its readout's margin", "Certified maximum", "Width n"],
             methods,
         ),
+        describe_widths(audit.widths),
     ]
     if audit.layer is not None:
         parts.append(_describe_layer(audit.layer, name_rows))
@@ -118,6 +120,7 @@ def audit_record(audit: Audit) -> dict[str, Any]:
             }
             for each in audit.methods
         ],
+        "widths": list(map(width_record, audit.widths)),
         "layer": layer
         and {
             "width": layer.width,

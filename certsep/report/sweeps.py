@@ -91,7 +91,7 @@ def describe_widths(widths: Sequence[Width]) -> str:
             each.weights,
             each.max_bias,
             figure(each.width),
-            "statistical: " * each.is_statistical + each.remark,
+            "statistical: " * (each.is_statistical and each.width is not None) + each.remark,
         ]
         for each in widths
     ]
