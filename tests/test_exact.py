@@ -38,14 +38,15 @@ def tables(draw):
 def assert_error_bound_holds(table, direction, shift):
     matrix = as_matrix(table, "X")
     image = Image.of(matrix, shift=shift)
-    scores, error = image.scores(direction)
+    normal = image.normal(direction)
+    scores, error = image.times(normal), image.error(normal)
     near = np.flatnonzero(image.remoteness == 0)
     terms = zip(image.columns.tolist(), image.exponents.tolist(), strict=True)
     top = max((direction[j].bit_length() + e for j, e in terms if direction[j]), default=0)
     factor = matrix.denominator / Fraction(2) ** top
     misses = [dot(table[i].tolist(), direction) * factor - Fraction(scores[i]) for i in near]
     assert max(misses) - min(misses) <= 2 * Fraction(error)
-    assert np.abs(image.values).max(initial=0) <= 1
+    assert np.abs(image.rows(slice(None))).max(initial=0) <= 1
 
 
 def assert_lowest_is_exact(table, direction, fit_intercept):

@@ -152,7 +152,8 @@ def test_a_false_certificate_is_never_returned(monkeypatch):
     [
         ("", "[]"),
         ("from certsep.cli.main import main; main(['--help'])", "[]"),
-        ("certsep.certify([[0, 0], [3, 1], [1, 5], [9, 9]], [0, 0, 1, 1])", "['highspy']"),
+        ("certsep.certify([[0, 0], [3, 1], [1, 5], [9, 9]], [0, 0, 1, 1])", "[]"),
+        ("certsep.certify([[0, 0], [3, 1], [1, 5], [9, 9]], [0, 0, 1, 1], norm=1)", "['highspy']"),
     ],
 )
 def test_a_solver_is_imported_only_when_it_runs(code, loaded):

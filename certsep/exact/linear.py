@@ -4,18 +4,19 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from functools import cached_property
-from typing import Any, cast
+from typing import cast
 
 import numpy as np
 from flint import arb_mat, ctx, fmpz, fmpz_mat, nmod_mat
 from numpy.typing import NDArray
 
-from certsep.exact import square_solve
+from certsep.exact import lifting, limbs, square_solve
+from certsep.exact.limbs import Integers as Integers
 from certsep.watch import OutOfTimeError, Watch
 
-Integers = NDArray[Any]  # a fixed-width integer dtype, or Python ints as objects
-
 _PRIME = 2**61 - 1
+_LIFTED_FROM = 110  # unknowns, from which lifting beats FLINT's own solve
+_MANY = 10_000  # cells, from which converting them for FLINT costs more than limbs do
 
 
 def bit_length(integers: Integers) -> int:
@@ -51,9 +52,13 @@ class Factor:
 
     def times(self, right: Integers) -> Integers:
         """Return the exact matrix product, as Python ints."""
-        if self._bits + bit_length(right) + len(right).bit_length() <= 53:
+        left, bits = self._integers, bit_length(right)
+        if self._bits + bits + len(right).bit_length() <= 53:
             # Every partial sum is an integer below 2**53, so BLAS makes no rounding error.
             return (self._floats @ right.astype(np.float64)).astype(np.int64).astype(object)
+        is_many = left.size >= _MANY and len(left) >= 16 and len(right) <= limbs.MOST_TERMS
+        if is_many and left.dtype != object and (bits < 64 or right.shape[1] == 1):
+            return limbs.product(left, right, self._bits, bits)
         entries = (self._flint * _to_flint(right)).entries()
         return objects(list(map(int, entries))).reshape(len(self._integers), right.shape[1])
 
@@ -74,7 +79,10 @@ def gram(rows: Integers, watch: Watch) -> Integers:
 
 def apply(matrix: Integers, vector: Sequence[int]) -> list[int]:
     """Return the exact product of a matrix and a vector."""
-    return list(map(int, (_to_flint(matrix) * fmpz_mat(len(vector), 1, list(vector))).entries()))
+    column = objects(list(map(int, vector))).reshape(-1, 1)  # a NumPy integer would overflow
+    if matrix.dtype == object and bit_length(column) < 256:  # quicker than any conversion
+        return list((matrix @ column)[:, 0])
+    return list(multiply(matrix, column)[:, 0])
 
 
 def independent_columns(matrix: Integers) -> list[int]:
@@ -82,7 +90,7 @@ def independent_columns(matrix: Integers) -> list[int]:
 
     The work is done modulo a prime. That can miss a column but never admits a dependent one.
     """
-    echelon, rank = nmod_mat(_to_flint(matrix), _PRIME).rref()
+    echelon, rank = nmod_mat(_to_flint(_residues(matrix)), _PRIME).rref()
     pivots: list[int] = []
     for column in range(matrix.shape[1]):
         if len(pivots) < rank and int(echelon[len(pivots), column]):
@@ -105,6 +113,9 @@ def solve(
     ZeroDivisionError.
     """
     watch.tick()
+    is_lifted = precision is None and len(right) >= _LIFTED_FROM
+    if is_lifted and (found := lifting.solve(matrix, objects(right), watch)):
+        return found
     system = (matrix.ravel().tolist(), list(right), precision)
     # FLINT cannot be interrupted, so a long solve gets a process that can be stopped.
     patience = 1.0 if np.isfinite(watch.seconds) else 10.0
@@ -131,6 +142,11 @@ def approximate_inverse(matrix: Integers, factor: int, precision: int) -> Intege
 def rough_seconds(size: int, bits: int) -> float:
     """Estimate an exact solve from its sizes alone, to within a small factor."""
     return size**3 * (bits + 24) ** 2 / 1.6e11
+
+
+def _residues(matrix: Integers) -> Integers:
+    """Shorten long entries, which are slow to convert."""
+    return matrix % _PRIME if matrix.dtype == object else matrix
 
 
 def _to_flint(matrix: Integers) -> fmpz_mat:

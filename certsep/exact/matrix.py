@@ -54,11 +54,17 @@ class ExactRows(abc.ABC):
         step = _BLOCK_CELLS // self.n_columns + 1
         return (slice(start, start + step) for start in range(0, n_rows or self.n_rows, step))
 
+    def bit_length(self, rows: Rows) -> int:
+        """Return the length of the longest integer of these rows."""
+        blocks = (self.integer_rows(rows[block])[0] for block in self.blocks(len(rows)))
+        return max(map(linear.bit_length, blocks))
+
     def dot(self, rows: Rows, vector: Sequence[int], watch: Watch) -> Iterator[Fraction]:
         """Yield the product of each of these rows with the vector, in multiples of `unit`."""
-        for block in self.blocks(len(rows)):
+        step = 8 * _BLOCK_CELLS // self.n_columns + 1  # each step cuts the vector up again
+        for start in range(0, len(rows), step):
             watch.tick()
-            integers, denominators = self.integer_rows(rows[block])
+            integers, denominators = self.integer_rows(rows[start : start + step])
             yield from map(Fraction, linear.apply(integers, vector), denominators)
 
     def combine(self, rows: Rows, weights: Sequence[int]) -> tuple[list[int], Fraction]:
@@ -151,7 +157,7 @@ class Matrix(ExactRows):
     def integer_rows(self, rows: Rows | slice) -> tuple[Integers, list[int]]:
         block = self.values[rows if isinstance(rows, slice) else np.asarray(rows, dtype=np.intp)]
         if self.is_float:
-            return _float_rows(block.astype(np.float64), self._top_exponent)
+            return float_rows(block, self._top_exponent)
         if block.dtype != object or set(map(type, block.flat)) <= {int}:
             return block, [1] * len(block)
         denominators = [math.lcm(*(cell.denominator for cell in row)) for row in block]
@@ -170,9 +176,11 @@ class Matrix(ExactRows):
         return integers.astype(object) * multipliers[:, None], whole.denominator
 
 
-def _float_rows(block: NDArray[np.float64], top: int) -> tuple[Integers, list[int]]:
+def float_rows(block: NDArray[Any], top: int) -> tuple[Integers, list[int]]:
     """Scale each row by the least power of two that makes it whole. All are below 2**top."""
-    fractions, exponents = np.frexp(block)
+    if block.dtype.itemsize < 8 and block.size and (short := _short_float_rows(block, top)):
+        return short
+    fractions, exponents = np.frexp(block.astype(np.float64))
     mantissas = (fractions * 2.0**53).astype(np.int64)
     is_zero = mantissas == 0
     zero_bits = np.where(is_zero, 0, np.frexp(mantissas & -mantissas)[1] - 1)
@@ -182,3 +190,19 @@ def _float_rows(block: NDArray[np.float64], top: int) -> tuple[Integers, list[in
     if np.where(is_zero, 0, exponents - lowest).max(initial=0) > 62:
         odd, shifts = odd.astype(object), shifts.astype(object)
     return odd << shifts, [1 << (top - bit) for bit in lowest.ravel().tolist()]
+
+
+def _short_float_rows(block: NDArray[Any], top: int) -> tuple[Integers, list[int]] | None:
+    """Do the same in a few passes, where each row fits 62 bits below its greatest cell."""
+    integers, powers, step = np.empty(block.shape, np.int64), [], 2**15 // block.shape[1] + 1
+    for start in range(0, len(block), step):  # in bands that stay in the cache
+        band, whole = block[start : start + step], integers[start : start + step]
+        shifts = 62 - np.frexp(np.abs(band).max(axis=1, keepdims=True))[1]
+        whole[:] = scaled = band * np.ldexp(1.0, shifts)
+        if (np.rint(scaled) != scaled).any():
+            return None
+        used = np.bitwise_or.reduce(whole, axis=1, keepdims=True)
+        spare = np.frexp(used & -used)[1] - 1
+        whole >>= np.maximum(spare, 0)
+        powers += np.where(used == 0, 0, top + shifts - spare).ravel().tolist()
+    return integers, [1 << power for power in powers]

@@ -21,14 +21,21 @@ from certsep.watch import Watch
 class Face:
     """Affinely independent rows, at least one from each group, and their Gram matrix.
 
+    They are selected from the rows that are given, the earlier ones first.
     Its values are weights on `Hulls.table`'s rows, as integers up to a positive factor.
     """
 
     def __init__(self, hulls: Hulls, rows: Sequence[int], watch: Watch) -> None:
         self._hulls, self._watch = hulls, watch
-        self.rows = list(rows)
-        self._membership, self._points = hulls.table(rows)
+        among = np.asarray(rows)
+        heads = among[np.unique(hulls.groups[among], return_index=True)[1]].tolist()
+        self.rows = list(dict.fromkeys(heads + among[: 2 * hulls.most_rows].tolist()))
+        self._membership, self._points = hulls.table(self.rows)
         self._gram = linear.gram(self._points, watch)
+        kept = linear.independent_columns(self._gram + self._membership @ self._membership.T)
+        # Rank selection may miss a row, even one of the heads, which are always independent.
+        has_heads = kept[: len(heads)] == list(range(len(heads)))
+        self._keep(np.isin(range(len(self.rows)), kept if has_heads else range(len(heads))))
 
     @property
     def bits(self) -> int:
@@ -60,9 +67,8 @@ class Face:
 
     def _candidate(self, values: Integers) -> Candidate:
         """Return the weights and the gap that these values give."""
-        gap = linear.apply(self._points.T, list(values))
-        weights = values * self._membership.sum(axis=1)
-        return Candidate(list(self.rows), list(weights), self._hulls.on_all_columns(gap))
+        weights = list(values * self._membership.sum(axis=1))
+        return Candidate(list(self.rows), weights, self._hulls.gap(self.rows, weights)[0])
 
     def _nearest(self, precision: int | None = None) -> Integers:
         """Solve the optimality equations: the values, of either sign, with the shortest gap."""
@@ -104,7 +110,7 @@ class Face:
         self.rows.append(row)
         self._membership = np.vstack([self._membership, membership])
         self._points = np.vstack([self._points, point])
-        products = linear.objects(linear.apply(self._points, list(point[0])))[None, :]
+        products = linear.objects(linear.apply(self._points, point[0].tolist()))[None, :]
         self._gram = np.vstack([np.hstack([self._gram, products[:, :-1].T]), products])
 
     def _keep(self, kept: Integers) -> None:

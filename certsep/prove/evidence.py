@@ -62,7 +62,9 @@ class Evidence:
         hulls = self._hulls
         lows = [score * hulls.points.unit for score, _ in hulls.lowest(coef, self._watch)]
         room = sum(lows) / Fraction(len(lows))
-        if room > 0 and (lower := lower_squared(room, coef, self._norm)) >= self._lower:
+        if room <= 0:
+            return
+        if (lower := lower_squared(room, coef, self._norm, hulls.squared_length)) >= self._lower:
             intercept = (lows[0] - lows[-1]) / 2  # midway between the classes, or 0 for one group
             whole = tuple(value * intercept.denominator for value in coef)
             self.plane, self._lower = Plane(whole, intercept.numerator), lower

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
 from fractions import Fraction
 from functools import cached_property
 from typing import cast
@@ -13,8 +13,9 @@ from numpy.typing import NDArray
 
 from certsep.certificate import Plane, Weights
 from certsep.exact.image import Image
-from certsep.exact.linear import Integers, objects
+from certsep.exact.linear import Integers, bit_length, objects
 from certsep.exact.matrix import ExactRows, Indices, Matrix, Rows
+from certsep.exact.memo import Memo
 from certsep.exact.numbers import fraction, sum_of_squares
 from certsep.watch import Watch
 
@@ -33,6 +34,9 @@ class Hulls:
     signs: NDArray[np.int8]
     fit_intercept: bool
     _image: Image | None = None  # it is made when needed, for points that are a plain matrix
+    _lowest: Memo[list[tuple[Fraction, int]]] = field(default_factory=Memo, init=False)
+    _gap: Memo[tuple[list[int], Fraction]] = field(default_factory=Memo, init=False)
+    _length: Memo[int] = field(default_factory=Memo, init=False)
 
     @property
     def dimension(self) -> int:
@@ -52,6 +56,11 @@ class Hulls:
         return ((self.signs > 0) & self.fit_intercept).astype(np.intp)
 
     @cached_property
+    def members(self) -> list[Indices]:
+        """The rows of each group."""
+        return [np.flatnonzero(self.groups == group) for group in range(self.n_groups)]
+
+    @cached_property
     def image(self) -> Image:
         return self._image or Image.of(cast(Matrix, self.points), shift=self.fit_intercept)
 
@@ -61,14 +70,14 @@ class Hulls:
         Floats rule out the rows that are provably higher; the rest are compared exactly. Products
         are in multiples of ``points.unit``.
         """
-        scores, error = self.image.scores(direction)
-        scores *= self.signs
+        found, factor = self._lowest.get(
+            None, direction, lambda: self._find_lowest(direction, watch)
+        )
+        return [(score * factor, row) for score, row in found]
+
+    def _find_lowest(self, direction: Sequence[int], watch: Watch) -> list[tuple[Fraction, int]]:
         found = []
-        for group in range(self.n_groups):
-            members = np.flatnonzero(self.groups == group)
-            is_remote = self.image.remoteness[members] > 0
-            ceiling = scores[members].min(where=~is_remote, initial=np.inf) + 2 * error
-            rows = members[is_remote | (scores[members] <= ceiling)]
+        for rows in self.image.contenders(direction, self.signs, self.members):
             exact = self.points.dot(rows, direction, watch)
             signed = (x if s > 0 else -x for x, s in zip(exact, self.signs[rows], strict=True))
             found.append(min(zip(signed, rows.tolist(), strict=True)))
@@ -84,12 +93,20 @@ class Hulls:
     def gap(self, rows: Rows, weights: Sequence[int]) -> tuple[list[int], Fraction]:
         """Return the weighted sum of signed rows, as integers and their common factor."""
         signs = self.signs[list(rows)].tolist()
-        return self.points.combine(rows, [w * s for w, s in zip(weights, signs, strict=True)])
+        ordered = sorted((row, w * s) for row, w, s in zip(rows, weights, signs, strict=True))
+        rows, signed = [row for row, _ in ordered], [weight for _, weight in ordered]
+        (gap, unit), factor = self._gap.get(rows, signed, lambda: self.points.combine(rows, signed))
+        return gap, unit * factor
+
+    def squared_length(self, vector: Sequence[int], norm: float) -> int:
+        """Return `squared_norm`, which for a long vector is worth remembering."""
+        length, factor = self._length.get(norm, vector, lambda: squared_norm(vector, norm))
+        return length * factor.numerator**2 // factor.denominator**2
 
     def upper_squared(self, weights: Weights, norm: float) -> Fraction:
         """Return the square of the bound that convex weights put on the margin."""
         gap, factor = self.gap(weights.rows, weights.numerators)
-        length = fraction(squared_norm(gap, norm), weights.denominator**2)
+        length = fraction(self.squared_length(gap, norm), weights.denominator**2)
         return length * (factor / self.n_groups) ** 2
 
     def table(self, rows: Rows) -> tuple[Integers, Integers]:
@@ -102,8 +119,13 @@ class Hulls:
         integers, denominators = self.points.integer_rows(rows)
         membership = np.zeros((len(rows), self.n_groups), dtype=object)
         membership[range(len(rows)), self.groups[rows]] = objects(denominators)
-        signs = self.signs[rows, None].astype(object)
-        return membership, integers[:, self.image.columns].astype(object) * signs
+        points = (
+            integers
+            if len(self.image.columns) == self.dimension
+            else integers[:, self.image.columns]
+        )
+        kind = np.int64 if bit_length(points) < 63 else object
+        return membership, points.astype(kind) * self.signs[rows, None].astype(kind)
 
     def on_all_columns(self, direction: Sequence[int]) -> list[int]:
         """Put zeros in a direction for the columns that `table` leaves out."""
@@ -115,10 +137,16 @@ class Hulls:
 def squared_norm(vector: Sequence[int], norm: float) -> int:
     """Return the square of the norm, which is whole for all three norms."""
     if norm == 2:
-        return sum_of_squares(vector)
+        is_short = bit_length(values := objects(list(map(int, vector)))) < 2000
+        return int(values @ values) if is_short else sum_of_squares(vector)
     return (sum(map(abs, vector)) if norm == 1 else max(map(abs, vector))) ** 2
 
 
-def lower_squared(score: Fraction, coef: Sequence[int], norm: float) -> Fraction:
+def lower_squared(
+    score: Fraction,
+    coef: Sequence[int],
+    norm: float,
+    length: Callable[[Sequence[int], float], int] = squared_norm,
+) -> Fraction:
     """Return the squared distance from a plane to a point at which the plane has this value."""
-    return fraction(score.numerator**2, score.denominator**2 * squared_norm(coef, DUAL_NORM[norm]))
+    return fraction(score.numerator**2, score.denominator**2 * length(coef, DUAL_NORM[norm]))

@@ -6,10 +6,10 @@ A rung that fails only hands its best guess to the next, and the last rung canno
 from __future__ import annotations
 
 import contextlib
+import math
 from collections.abc import Iterator
 from fractions import Fraction
 
-from certsep.exact import linear
 from certsep.exact.matrix import Rows
 from certsep.prove import support
 from certsep.prove.euclidean import Face
@@ -36,7 +36,7 @@ class Ladder:
         self.hulls, self._options, self._watch = hulls, options, watch
         self._reduction = Reduction.of(hulls.image, hulls.signs, hulls.groups)
         self._proposal = self._reduction.first_guess()
-        self._dimension = min(hulls.image.values.shape)
+        self._dimension = min(hulls.image.shape)
 
     def climb(self) -> None:
         """Test candidates until the verdict, and the margin that was asked for, are proved."""
@@ -58,8 +58,8 @@ class Ladder:
     def _wants_exact(self, rows: Rows) -> bool:
         if self._options.margin != "auto":
             return self._options.margin == "exact"
-        bits = linear.bit_length(self.hulls.points.integer_rows(rows)[0])
-        return len(rows) ** 3 * (bits + 16) ** 2 <= _AFFORDABLE
+        most_bits = math.isqrt(_AFFORDABLE // len(rows) ** 3) - 16
+        return most_bits >= 0 and self.hulls.points.bit_length(rows) <= most_bits
 
     def _candidates(self) -> Iterator[Candidate]:
         if self._options.margin == "skip" and self._options.solver == "auto":
@@ -68,12 +68,13 @@ class Ladder:
         if twins := self._reduction.twins:
             yield Candidate(twins, [1, 1])
         yield support.rounded(self.hulls, self._proposal)
+        yield from self._scout()
         yield from self._seek_verdict()
         yield from self._seek_margin()
         yield from self._repair()
 
     def _in_one_step(self) -> Iterator[Candidate]:
-        if self._reduction.twins or not 0 < self.hulls.image.values.size <= _SMALL:
+        if self._reduction.twins or not 0 < math.prod(self.hulls.image.shape) <= _SMALL:
             return
         from certsep.solve import small
 
@@ -85,6 +86,24 @@ class Ladder:
             yield support.brief(self.hulls, self._reduction, proposal)
         else:
             yield support.common_point(self.hulls, proposal, self._watch)
+
+    def _scout(self) -> Iterator[Candidate]:
+        scout = engines.scout(self._options.solver, self._options.norm, self.hulls.image)
+        if scout == "newton":
+            from certsep.solve import newton
+
+            self.rungs.append("Newton on a soft margin")
+            if found := newton.propose(
+                self._reduction, self._options.margin == "skip", self._watch
+            ):
+                self._proposal = found
+                yield support.rounded(self.hulls, found)
+        elif scout:
+            start = self._proposal
+            if self._propose(scout, 2, verdict_only=False, is_rough=True):
+                yield support.brief(self.hulls, self._reduction, self._proposal)
+            if self.evidence.plane is None:  # an overlap's interior says little about its corners
+                self._proposal = start
 
     def _seek_verdict(self) -> Iterator[Candidate]:
         for name, norm in engines.for_verdict(self._options.solver, self._dimension):
@@ -118,10 +137,12 @@ class Ladder:
         self.rungs.append("exact pivoting")
         yield from self._face(face.rows).pivot()
 
-    def _propose(self, engine: str, norm: float, *, verdict_only: bool) -> bool:
+    def _propose(
+        self, engine: str, norm: float, *, verdict_only: bool, is_rough: bool = False
+    ) -> bool:
         """Replace the proposal by an engine's, and say whether it gave one."""
         self.rungs.append(f"{engine} for the {'verdict' if verdict_only else 'margin'}")
-        search = Search(engines.load(engine), norm, verdict_only)
+        search = Search(engines.load(engine), norm, verdict_only, is_rough)
         try:
             self._proposal = search.run(self._reduction, self._proposal, self._watch)
         except EngineError as error:
@@ -130,7 +151,7 @@ class Ladder:
         return True
 
     def _face(self, rows: Rows) -> Face:
-        return Face(self.hulls, support.independent_rows(self.hulls, rows), self._watch)
+        return Face(self.hulls, list(rows), self._watch)
 
     def _pool(self) -> Pool:
         return Pool(self.hulls, self._options.norm, self._proposal, self._watch)

@@ -5,8 +5,6 @@ from __future__ import annotations
 from fractions import Fraction
 from typing import Any
 
-import numpy as np
-
 from certsep.certificate import Weights
 from certsep.exact.roots import decimal_root
 from certsep.prove.evidence import Evidence
@@ -32,12 +30,8 @@ def remarks(hulls: Hulls, evidence: Evidence, norm: float) -> dict[str, Any]:
 def _radius(hulls: Hulls, norm: float) -> Fraction:
     """Estimate the greatest distance from the mean, or from the origin without an intercept."""
     image = hulls.image
-    widest, farthest = int(image.exponents.max()), int(image.remoteness.max())
-    across, down = 2.0 ** (image.exponents - widest), 2.0 ** (image.remoteness - farthest)
-    centre = down @ image.values / len(down) * hulls.fit_intercept
-    parts = (image.values[b] * down[b, None] - centre for b in hulls.points.blocks())
-    radius = max(np.linalg.norm(part * across, norm, axis=1).max() for part in parts)
-    return Fraction(radius) * Fraction(2) ** (widest + farthest) / hulls.points.denominator
+    radius, exponent = image.radius(norm, centred=hulls.fit_intercept)
+    return Fraction(radius) * Fraction(2) ** exponent / hulls.points.denominator
 
 
 def _common_point(hulls: Hulls, weights: Weights) -> list[str]:

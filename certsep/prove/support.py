@@ -5,7 +5,6 @@ from __future__ import annotations
 import numpy as np
 
 from certsep.exact import linear
-from certsep.exact.matrix import Rows
 from certsep.prove.evidence import Candidate
 from certsep.prove.hulls import Hulls
 from certsep.solve.model import Proposal
@@ -28,16 +27,6 @@ def brief(hulls: Hulls, reduction: Reduction, proposal: Proposal) -> Candidate:
     scores = reduction.scores(normal)
     rows = [int(members[scores[members].argmin()]) for members in reduction.distinct]
     return Candidate(rows, [1] * len(rows), hulls.image.direction(normal))
-
-
-def independent_rows(hulls: Hulls, among: Rows) -> list[int]:
-    """Select affinely independent rows from every group, preferring the earlier ones."""
-    rows = np.asarray(among)
-    heads = rows[np.unique(hulls.groups[rows], return_index=True)[1]].tolist()
-    ordered = list(dict.fromkeys(heads + rows[: 2 * hulls.most_rows].tolist()))
-    kept = [ordered[k] for k in linear.independent_columns(np.hstack(hulls.table(ordered)).T)]
-    # Rank selection may miss a row, even one of these, which are always independent.
-    return kept if kept[: len(heads)] == heads else heads
 
 
 def common_point(hulls: Hulls, proposal: Proposal, watch: Watch) -> Candidate:

@@ -6,13 +6,14 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.linalg import qr_delete, solve_triangular
 
 from certsep.exact.image import Floats
 from certsep.exact.matrix import Indices
 from certsep.solve.model import Model, Proposal, solve_euclidean
 
 _NOISE = 2.0**-50
+_UPDATED_FROM = 64  # rows; for fewer, factoring afresh costs less than importing SciPy
+_SHORTLIST = 48
 
 
 def solve(model: Model) -> Proposal:
@@ -25,15 +26,17 @@ class _Face:
 
     def __init__(self, table: Floats, n_groups: int, rows: Indices) -> None:
         self._table, self._n_groups = table, n_groups
-        rows = rows[: table.shape[1]]
-        q, r = np.linalg.qr(table[rows].T)
-        while (dependent := np.abs(r.diagonal()) < 16 * _NOISE).any():
-            rows = rows[~dependent]
-            q, r = np.linalg.qr(table[rows].T)
-        self.rows: list[int] = rows.tolist()
         room = min(table.shape)
         self._q = np.zeros((table.shape[1], room), order="F")
         self._r = np.zeros((room, room), order="F")
+        self._factor(rows[: table.shape[1]])
+
+    def _factor(self, rows: Indices) -> None:
+        q, r = np.linalg.qr(self._table[rows].T)
+        while (dependent := np.abs(r.diagonal()) < 16 * _NOISE).any():
+            rows = rows[~dependent]
+            q, r = np.linalg.qr(self._table[rows].T)
+        self.rows: list[int] = rows.tolist()
         self._store(q, r)
 
     def _store(self, q: NDArray[Any], r: NDArray[Any]) -> None:
@@ -60,6 +63,11 @@ class _Face:
         k = len(self.rows)
         q, r = self._q[:, :k], self._r[:k, :k]
         del self.rows[position]
+        if k < _UPDATED_FROM:
+            self._store(*np.linalg.qr(self._table[self.rows].T))
+            return
+        from scipy.linalg import qr_delete
+
         self._store(*qr_delete(q, r, position, which="col", overwrite_qr=True, check_finite=False))
 
     def _multipliers(self) -> tuple[Floats, Floats]:
@@ -69,8 +77,12 @@ class _Face:
 
     def weights(self) -> Floats:
         """Return the weights, of either sign, that give the shortest sum."""
-        k = len(self.rows)
-        return solve_triangular(self._r[:k, :k], self._multipliers()[1], check_finite=False)
+        k, coordinates = len(self.rows), self._multipliers()[1]
+        if k < _UPDATED_FROM:
+            return np.asarray(np.linalg.solve(self._r[:k, :k], coordinates), dtype=np.float64)
+        from scipy.linalg.lapack import dtrtrs
+
+        return np.asarray(dtrtrs(self._r[:, :k], coordinates)[0])  # whole columns need no copy
 
     def plane(self) -> Floats:
         """Return that sum followed by minus each group's level: it is zero on the face's rows."""
@@ -82,22 +94,42 @@ class _Face:
         return np.asarray(plane - q @ (plane @ q))
 
 
+class _Pricing:
+    """Chooses a row on the wrong side, from the worst few of the last full pass while they last."""
+
+    def __init__(self, table: Floats) -> None:
+        self._table, self._shortlist, self._bar = table, np.zeros(0, dtype=np.intp), 0.0
+
+    def entering(self, plane: Floats, length: float, face: list[int]) -> int | None:
+        """Return a row that is clearly below the plane, if there is one."""
+        heights = self._table[self._shortlist] @ plane
+        if heights.min(initial=0) < self._bar * length:
+            return int(self._shortlist[heights.argmin()])
+        heights = self._table @ plane
+        lowest, noise = int(heights.argmin()), 4 * np.abs(heights[face]).max() + _NOISE * length
+        if self._table.size > 100_000:
+            self._shortlist = np.argsort(heights)[:_SHORTLIST]
+            self._bar = min(heights[lowest] / 3, -1000 * noise) / length
+        return lowest if heights[lowest] < -noise else None
+
+
 def _nearest(model: Model) -> tuple[Indices, Floats, Floats]:
     table = np.hstack([model.points, model.membership.T])
     d = model.points.shape[1]
     heaviest = np.unique(model.groups[model.start.rows], return_index=True)[1]
     rows = np.r_[model.start.rows[heaviest], np.delete(model.start.rows, heaviest)]
-    face = _Face(table, len(heaviest), rows)
+    if len(table) <= d + 1 and len(rows) == len(heaviest):  # most rows will hold the margin
+        rows = np.r_[rows, np.setdiff1d(np.arange(len(table)), rows)]
+    face, pricing = _Face(table, len(heaviest), rows), _Pricing(table)
     while (weights := face.weights()).min() <= 0:
         model.watch.tick()
         face.remove(int(weights.argmin()))
     for _ in range(200 + 50 * min(table.shape)):
         model.watch.tick()
         plane = face.plane()
-        heights, length = table @ plane, np.linalg.norm(plane[:d])
-        entering = int(heights.argmin())
-        noise = 4 * np.abs(heights[face.rows]).max() + _NOISE * length
-        if length < _NOISE or heights[entering] >= -noise or not face.add(entering):
+        length = float(np.linalg.norm(plane[:d]))
+        entering = None if length < _NOISE else pricing.entering(plane, length, face.rows)
+        if entering is None or not face.add(entering):
             break
         weights = _descend(face, np.r_[weights, 0])
         if face.rows[-1] != entering:  # only rounding can push it straight out again

@@ -4,13 +4,14 @@ from __future__ import annotations
 
 import importlib
 
+from certsep.exact.image import Image
 from certsep.solve.model import Engine
 
 SOLVERS = ("auto", "highs", "cvxpy")
-_MODULES = {"highs": "highs", "cvxpy": "reference", "dense": "dense"}
+_MODULES = {"highs": "highs", "cvxpy": "reference", "dense": "dense", "interior": "interior"}
 
 # See "Which engine" in docs/performance.md.
-_DENSE_FROM = 64
+_DENSE_FROM, _NEWTON_FROM = 64, 128
 
 
 def load(name: str) -> Engine:
@@ -21,12 +22,23 @@ def load(name: str) -> Engine:
 
 def for_margin(solver: str, norm: float, dimension: int) -> list[str]:
     """Name the engine that proposes, and then any that may repair its proposal."""
+    if solver == "auto" and norm == 2:
+        return ["dense", *["highs"] * (dimension < _DENSE_FROM)]
     repair = "dense" if norm == 2 else "highs"
-    if solver == "auto":
-        solver = repair if dimension >= _DENSE_FROM else "highs"
-    return list(dict.fromkeys([solver, repair]))
+    return list(dict.fromkeys([repair if solver == "auto" else solver, repair]))
 
 
 def for_verdict(solver: str, dimension: int) -> list[tuple[str, int]]:
     """Name engines with the norm that each is best at, since any norm gives the same verdict."""
-    return [(name, 1 if name == "highs" else 2) for name in for_margin(solver, 2, dimension)]
+    first = ("highs" if dimension < _DENSE_FROM else "dense") if solver == "auto" else solver
+    return [(name, 1 if name == "highs" else 2) for name in dict.fromkeys([first, "dense"])]
+
+
+def scout(solver: str, norm: float, image: Image) -> str | None:
+    """Name a method that comes near the support in a few dozen steps, where one would help."""
+    n_rows, n_columns = image.shape
+    if solver != "auto" or not n_columns or image.remoteness.any():
+        return None
+    if n_rows > 1000 and n_columns >= _NEWTON_FROM:
+        return "newton"
+    return "interior" if norm == 2 and n_columns < n_rows else None

@@ -11,6 +11,7 @@ negated coordinate.
 
 from __future__ import annotations
 
+import contextlib
 import dataclasses
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -60,11 +61,20 @@ def solve_euclidean(
     model: Model, nearest: Callable[[Model], tuple[Indices, Floats, Floats]]
 ) -> Proposal:
     """Run an engine that knows nothing of scales, in no more dimensions than there are points."""
-    points, basis = model.points * model.scales, None
+    points, back = model.points * model.scales, None
     if points.shape[1] > 2 * len(points):
-        # The Gram form, through its square root so that the conditioning is not squared.
-        basis, triangle = np.linalg.qr(points.T)
-        points = triangle.T
+        points, back = _in_their_span(points)
     plain = dataclasses.replace(model, points=points, scales=np.ones(points.shape[1]))
     rows, weights, normal = nearest(plain)
-    return Proposal(rows, weights, (normal if basis is None else basis @ normal) * model.scales)
+    return Proposal(rows, weights, (back(normal) if back else normal) * model.scales)
+
+
+def _in_their_span(points: Floats) -> tuple[Floats, Callable[[Floats], Floats]]:
+    """Return the points in an orthonormal basis of their span, and the way back for a normal."""
+    with contextlib.suppress(np.linalg.LinAlgError):
+        root = np.asarray(np.linalg.cholesky(points @ points.T), dtype=np.float64)
+        if root.diagonal().min() > 0.03 * root.diagonal().max():
+            return root, lambda normal: np.linalg.solve(root.T, normal) @ points
+    # The Gram matrix squares the conditioning, which these points cannot afford.
+    basis, triangle = np.linalg.qr(points.T)
+    return triangle.T, lambda normal: basis @ normal

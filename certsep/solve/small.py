@@ -26,8 +26,4 @@ def propose(reduction: Reduction) -> Proposal | None:
         return None
     used = np.flatnonzero(weights > 0)
     used, normal = used[np.argsort(-weights[used])], table[:-2] @ weights
-    totals = np.bincount(reduction.groups[rows[used]], weights[used], len(reduction.distinct))
-    if not (totals.all() and np.isfinite(normal).all()):
-        return None
-    shares = weights[used] / totals[reduction.groups[rows[used]]]
-    return Proposal(rows[used], shares, normal * (residual > _OVERLAP))
+    return reduction.proposal(rows[used], weights[used], normal * (residual > _OVERLAP))

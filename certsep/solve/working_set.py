@@ -15,6 +15,7 @@ from certsep.watch import OutOfTimeError, Watch
 
 _LEAST_BATCH = 40
 _MOST_BATCH = 500
+_ALL_AT_ONCE = 600
 _MOST_ROUNDS = 200
 _WINDOW = 30  # in bits; wider ranges of cost make HiGHS give up
 
@@ -34,6 +35,7 @@ class Search:
     engine: Engine
     norm: float
     verdict_only: bool
+    is_rough: bool  # it starts afresh each round and is only nearly right, so rounds are few
 
     def run(self, reduction: Reduction, start: Proposal, watch: Watch) -> Proposal:
         """Improve on a proposal.
@@ -63,6 +65,8 @@ class Search:
         self, reduction: Reduction, scales: Floats, start: Proposal, watch: Watch
     ) -> Proposal:
         batch = min(max(len(scales), _LEAST_BATCH), _MOST_BATCH)
+        if self.is_rough:
+            batch = _ALL_AT_ONCE if len(reduction.signs) <= _ALL_AT_ONCE else 2 * batch
         unlimited = [np.inf] * len(reduction.distinct)
         worst = _worst(reduction, reduction.scores(start.normal), unlimited, batch)
         rows = np.r_[start.rows, np.setdiff1d(worst, start.rows)]
@@ -73,14 +77,15 @@ class Search:
             groups = reduction.groups[rows]
             model = Model(reduction.points(rows), groups, scales, self.norm, local, watch)
             local = _usable(self.engine, model)
-            scores = reduction.scores(local.normal)
-            levels = [scores[rows[groups == group]].min() for group in range(len(unlimited))]
+            own = model.points @ local.normal
+            levels = [own[groups == group].min() for group in range(len(unlimited))]
             if sum(levels) <= 0:  # even these rows overlap, or floats cannot tell
                 break
-            if self.verdict_only and sum(scores[m].min() for m in reduction.distinct) > 0:
-                break
+            scores = reduction.sharpened(reduction.scores(local.normal), local.normal, levels)
+            scores[rows] = own
             worst = _worst(reduction, scores, levels, batch)
-            if not len(worst):
+            will_do = self.verdict_only or (self.is_rough and len(worst) < batch)
+            if not len(worst) or (will_do and sum(scores[m].min() for m in reduction.distinct) > 0):
                 break
             rows = np.r_[rows, worst]
         return dataclasses.replace(local, rows=rows[local.rows])

@@ -1,0 +1,166 @@
+"""What only large problems use: passes in place, limbs, lifting, scouts and sparse storage."""
+
+from fractions import Fraction
+
+import numpy as np
+import pytest
+from helpers import assert_proved, dot, gaussian
+from hypothesis import given
+from hypothesis import strategies as st
+from test_exact import assert_error_bound_holds, assert_lowest_is_exact, tables
+
+import certsep
+from certsep.exact import lifting, limbs, linear, scaling, square_solve
+from certsep.exact.image import Image
+from certsep.exact.matrix import Matrix, float_rows
+from certsep.exact.memo import Memo
+from certsep.solve import ridge
+from certsep.watch import Watch
+
+
+@pytest.fixture
+def _everything_is_large(monkeypatch):
+    monkeypatch.setattr(scaling, "_LARGE", 0)
+
+
+def is_in_place(table, shift=True):
+    return Image.of(Matrix(table), shift=shift)._cells is table
+
+
+@given(tables(), st.booleans(), st.data())
+def test_a_pass_in_place_never_hides_the_lowest_row(table, shift, data):
+    entries = st.builds(lambda m, e: m << e, st.integers(), st.sampled_from([0, 30, 140, 1100]))
+    direction = [data.draw(entries) for _ in table.T]
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(scaling, "_LARGE", 0)
+        assert_error_bound_holds(table, direction, shift)
+        assert_lowest_is_exact(table, direction, shift)
+
+
+@pytest.mark.usefixtures("_everything_is_large")
+@pytest.mark.parametrize(("dtype", "bits"), [("f4", 17), ("f8", 46)])
+@pytest.mark.parametrize("order", "CF")
+@pytest.mark.parametrize("top", [-39, 0, 33])
+def test_cancellation_in_place(dtype, bits, order, top):
+    rng = np.random.default_rng(0)
+    whole, normal = rng.integers(-(2**bits), 2**bits, (200, 40)), rng.choice([-3, -1, 1, 3], 40)
+    whole[:, -1] = 0
+    whole[:, -1], normal[-1] = rng.integers(-1, 2, 200) - whole @ normal, 1
+    table = np.ldexp(whole.astype(float), top - bits).astype(dtype, order=order)
+    assert is_in_place(table)
+    direction = [value * 3**200 + k for k, value in enumerate(normal.tolist())]
+    for shift in (True, False):
+        assert_error_bound_holds(table, direction, shift)
+        assert_lowest_is_exact(table, direction, shift)
+
+
+@pytest.mark.usefixtures("_everything_is_large")
+@pytest.mark.parametrize("dtype", ["f4", "f8"])
+def test_subnormals_decide_a_tie_in_place(dtype):
+    table = np.zeros((60, 2), dtype=dtype)
+    table[:, 0] = np.arange(60) % 7 - 3
+    table[10:, 1] = np.resize([1, -1], 50)
+    table[:10, 1] = np.finfo(dtype).smallest_subnormal * np.arange(10, 0, -1)
+    assert is_in_place(table)
+    for direction in ([0, 1], [1, 2**1200], [2**1200, -1], [2**140, 1]):
+        assert_error_bound_holds(table, direction, True)
+        assert_lowest_is_exact(table, direction, True)
+
+
+@pytest.mark.usefixtures("_everything_is_large")
+@pytest.mark.parametrize(("factor", "offset"), [(5e37, 0), (1e-42, 0), (1, 1e6)])
+def test_float32_that_would_overflow_vanish_or_drown_is_copied(factor, offset):
+    X, y = gaussian(60, 3, gap=0.5)
+    X = (X * factor + offset).astype("f4")
+    assert not is_in_place(X)
+    assert_proved(certsep.certify(X, y), X, y)
+
+
+@given(tables().filter(lambda table: table.dtype in ("f2", "f4")))
+def test_short_floats_give_the_same_integers_as_long_ones(table):
+    top = Matrix(table)._top_exponent
+    short, long = float_rows(table, top), float_rows(table.astype("f8"), top)
+    assert (short[0].tolist(), short[1]) == (long[0].tolist(), long[1])
+
+
+@pytest.mark.parametrize("dtype", ["u1", "i2", "i4", "i8", "u8"])
+@pytest.mark.parametrize("bits", [1, 15, 16, 17, 63, 64, 1000])
+def test_limbs_multiply_the_extremes_exactly(dtype, bits):
+    rng, ends = np.random.default_rng(bits), np.iinfo(dtype)
+    left = rng.choice(np.array([ends.min, ends.max, 1], dtype=dtype), (70, 300))
+    left[0], left[1] = ends.min, ends.max
+    right = rng.choice(linear.objects([2**bits - 1, 1 - 2**bits, -(2 ** (bits - 1))]), (300, 2))
+    right[:, 0] = 2**bits - 1
+    product = limbs.product(left, right, linear.bit_length(left), bits)
+    assert product.tolist() == (left.astype(object) @ right).tolist()
+
+
+@pytest.mark.parametrize("spread", [0, 40])
+@pytest.mark.parametrize("bits", [1, 30, 120])
+@pytest.mark.parametrize("size", [1, 2, 25])
+def test_lifting_agrees_with_flint(size, bits, spread):
+    rng = np.random.default_rng(size)
+    draws = [int.from_bytes(rng.bytes(16)) >> 127 - bits for _ in range(size * size)]
+    matrix = linear.objects(draws).reshape(size, size) - 2**bits + 5 * np.eye(size, dtype=int)
+    down, across = rng.integers(0, spread + 1, (2, size)).astype(object)
+    matrix, right = matrix << down[:, None] + across, rng.integers(1, 99, size).tolist()
+    numerators, denominator = lifting.solve(matrix, linear.objects(right), Watch())
+    expected, common = square_solve.solve(matrix.ravel().tolist(), right, None)
+    assert [Fraction(n, denominator) for n in numerators] == [Fraction(n, common) for n in expected]
+
+
+@pytest.mark.parametrize("corner", [0, 1])
+def test_what_floats_cannot_lift_goes_to_flint(corner, monkeypatch):
+    monkeypatch.setattr(linear, "_LIFTED_FROM", 0)
+    matrix = linear.objects([[2**80, 2**80], [2**80, 2**80 + corner]])
+    assert lifting.solve(matrix, linear.objects([1, 2]), Watch()) is None
+    if corner:
+        numerators, denominator = linear.solve(matrix, [1, 2], Watch())
+        assert [dot(row, numerators) / denominator for row in matrix] == [1, 2]
+    else:
+        with pytest.raises(ZeroDivisionError):
+            linear.solve(matrix, [1, 2], Watch())
+
+
+@pytest.mark.parametrize(
+    ("key", "vector", "expected"),
+    [
+        (0, [0, 3, -6], ("old", Fraction(3, 2))),
+        (1, [0, 2, -4], ("new", 1)),
+        (0, [0, -2, 4], ("new", 1)),
+        (0, [1, 2, -4], ("new", 1)),
+        (0, [0, 2, -5], ("new", 1)),
+        (0, [0, 0, 0], ("new", 1)),
+        (0, [0, 2], ("new", 1)),
+    ],
+)
+def test_only_a_positive_multiple_is_remembered(key, vector, expected):
+    memo = Memo()
+    memo.get(0, [0, 2, -4], lambda: "old")
+    assert memo.get(key, vector, lambda: "new") == expected
+
+
+@pytest.mark.parametrize("fit_intercept", [True, False])
+@pytest.mark.parametrize("factored", [0, 2500])
+def test_newton_leads_to_the_same_margin(fit_intercept, factored, monkeypatch):
+    monkeypatch.setattr(ridge, "_MOST_FACTORED", factored)
+    X, y = gaussian(1100, 128, gap=0.5)
+    X, options = np.rint(8 * X).astype("i1"), {"fit_intercept": fit_intercept}
+    cert = certsep.certify(X, y, **options)
+    assert cert.notes["rungs"][1:] == [
+        "Newton on a soft margin",
+        "dense for the margin",
+        "exact solve on the support",
+    ]
+    assert cert.margin == certsep.certify(X, y, solver="highs", **options).margin
+    y[::4] ^= True
+    assert not certsep.certify(X, y, **options).separable
+
+
+def test_a_wide_table_of_float32():
+    X, y = gaussian(30, 2500)
+    cert = certsep.certify(X := X.astype("f4"), y)
+    assert cert.margin.is_exact
+    assert cert.margin == certsep.certify(X.astype(">f8"), y).margin
+    radius = np.linalg.norm(X - X.mean(axis=0), axis=1).max()
+    assert float(cert.notes["radius"]) == pytest.approx(radius, rel=1e-5)
