@@ -52,6 +52,7 @@ class Layer(NamedTuple):
     weight: Matrix
     bias: Matrix
     activation: str
+    kind: str = "dense"  # or "maxpool", which takes the greatest term in place of the sum
 
 
 class Problem(NamedTuple):
@@ -175,6 +176,26 @@ def read_matrix(value: Any) -> Matrix:
     return Matrix(width, rows)
 
 
+def slope_of(activation: str) -> Ratio:
+    """Return the slope below zero of a piecewise-linear activation. It is never negative."""
+    if activation in ("relu", "linear"):
+        return int(activation == "linear"), 1
+    name, _, slope = activation.partition(" ")
+    expect(name == "leaky" and cell(slope)[0] > 0, "a known activation")
+    return cell(slope)
+
+
+def read_layer(entry: Any) -> Layer:
+    kind, weight, bias, activation = fields(entry, "kind weight bias activation")
+    expect(kind in ("dense", "maxpool") and type(activation) is str, "a known layer")
+    expect(activation in SMOOTH or bool(slope_of(activation)), "a known activation")
+    layer = Layer(read_matrix(weight), read_matrix(bias), activation, kind)
+    if kind == "maxpool":
+        expect(all(set(values) == {(1, 1)} for _, values in layer.weight.rows), "groups of ones")
+        expect(not any(columns for columns, _ in layer.bias.rows), "no bias in a pool")
+    return layer
+
+
 def read_problem(data: bytes) -> Problem:
     labels, table, entries = body(data, "certsep-problem", "labels points layers")
     points = read_matrix(table)
@@ -182,9 +203,7 @@ def read_problem(data: bytes) -> Problem:
     expect(all(label is None or type(label) is str for label in labels), "labels as strings")
     layers, width = [], points.width
     for entry in list_of(dict, entries, "layers"):
-        kind, weight, bias, activation = fields(entry, "kind weight bias activation")
-        expect(kind == "dense" and activation in ("relu", "linear", *SMOOTH), "a known layer")
-        layer = Layer(read_matrix(weight), read_matrix(bias), activation)
+        layer = read_layer(entry)
         expect(layer.weight.width == width, "each layer to take the outputs of the one before")
         width = len(layer.weight.rows)
         expect(layer.bias.width == 1 and len(layer.bias.rows) == width > 0, "one bias an output")
@@ -316,7 +335,7 @@ def hash_problem(problem: Problem, signs: dict[int, int]) -> str:
     data = b"certsep-problem-1\n" + hash_integers([2 * row + (signs[row] > 0) for row in signs])
     data += hash_matrix(problem.points.width, [problem.points.rows[row] for row in signs])
     for layer in problem.layers:
-        data += f"dense {layer.activation}\n".encode()
+        data += f"{layer.kind} {layer.activation}\n".encode()
         data += hash_matrix(*layer.weight) + hash_matrix(*layer.bias)
     return hashlib.sha256(data).hexdigest()
 
@@ -350,16 +369,25 @@ def whole_neurons(layer: Layer) -> tuple[list[tuple[dict[int, int], int]], int]:
     return neurons, common
 
 
+def products(left: dict[int, int], right: dict[int, int]) -> Iterator[int]:
+    return map(operator.mul, left.values(), map(right.get, left, itertools.repeat(0)))
+
+
 def forward(layer: Layer, points: dict[int, Point]) -> dict[int, Point]:
     """Apply a layer exactly. A sigmoid or tanh is left for `activate`."""
     neurons, common = whole_neurons(layer)
     outputs = {}
-    for row, point in points.items():
-        sums = [dot(weights, bias, point) for weights, bias in neurons]
-        if layer.activation == "relu":
-            sums = [max(value, 0) for value in sums]
+    for row, (columns, numerators, bottom) in points.items():
+        x = dict(zip(columns, numerators, strict=True))
+        if layer.kind == "maxpool":
+            sums = [max(products(ws, x)) for ws, _ in neurons]
+        else:
+            sums = [sum(products(*sorted((ws, x), key=len))) + b * bottom for ws, b in neurons]
+        bottom *= common
+        if layer.activation not in SMOOTH:
+            sums, _, bottom = activate((sums, [], bottom), layer.activation, 0)
         columns = [j for j, value in enumerate(sums) if value]
-        outputs[row] = columns, [sums[j] for j in columns], point[2] * common
+        outputs[row] = columns, [sums[j] for j in columns], bottom
     return outputs
 
 
@@ -423,10 +451,10 @@ def sigmoid_floor(top: int, bottom: int, precision: int) -> int:
 
 def activate(box: Box, activation: str, precision: int) -> Box:
     low, high, bottom = box
-    if activation == "relu":
-        return [max(t, 0) for t in low], [max(t, 0) for t in high], bottom
-    if activation == "linear":
-        return box
+    if activation not in SMOOTH:
+        rise, run = slope_of(activation)
+        low, high = ([t * (run if t > 0 else rise) for t in ends] for ends in (low, high))
+        return low, high, bottom * run
     stretch = 1 + (activation == "tanh")  # tanh(t) = 2 sigmoid(2t) - 1
     shift = (stretch - 1) << precision
     low = [sigmoid_floor(stretch * t, bottom, precision) for t in low]
@@ -436,10 +464,11 @@ def activate(box: Box, activation: str, precision: int) -> Box:
 
 def affine(layer: Layer, boxes: Iterable[Box]) -> Iterator[Box]:
     neurons, common = whole_neurons(layer)
+    total: Any = max if layer.kind == "maxpool" else sum
     for low, high, bottom in boxes:
         least, most = (
             [
-                sum(w * (a if w > 0 else b)[j] for j, w in ws.items()) + bias * bottom
+                total(w * (a if w > 0 else b)[j] for j, w in ws.items()) + bias * bottom
                 for ws, bias in neurons
             ]
             for a, b in ((low, high), (high, low))
@@ -560,8 +589,8 @@ def check_layers(cert: Certificate, problem: Problem) -> None:
     is_exact = not set(activations) & set(SMOOTH)
     require(is_exact or cert.precision > 0, "layers", "an exact witness follows a sigmoid or tanh")
     if cert.inverse:
-        rest = activations[cert.inverse.layers :]
-        fits = 0 <= cert.inverse.layers <= len(activations) and set(rest) <= {"linear"}
+        rest = {(layer.kind, layer.activation) for layer in problem.layers[cert.inverse.layers :]}
+        fits = 0 <= cert.inverse.layers <= len(activations) and rest <= {("dense", "linear")}
         require(fits, "layers", "only closing linear layers may be left out")
         needs_balance = cert.fit_intercept or bool(rest)
         require(cert.inverse.balanced or not needs_balance, "layers", "the classes must balance")
@@ -715,6 +744,7 @@ def check_ridges(cert: Cells, problem: Problem) -> tuple[list[Layer], list[Box]]
     """
     layers, n = list(problem.layers), len(cert.projections)
     require(len(layers) == 4 or (len(layers), n) == (2, 1), "ridges", "the depth does not fit")
+    require(all(layer.kind == "dense" for layer in layers), "ridges", "a layer is a pool")
     counts = len(cert.projection_of), len(cert.targets[0])
     fits = counts == (len(layers[0].weight.rows), len(layers[-1].weight.rows))
     require(fits and set(cert.projection_of) <= set(range(n)), "ridges", "the widths do not fit")
