@@ -4,13 +4,16 @@ from __future__ import annotations
 
 import hashlib
 import struct
+from collections.abc import Iterator
 from fractions import Fraction
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from certsep.exact.activations import in_problem_file
 from certsep.exact.matrix import Matrix
+from certsep.exact.sparse import Sparse, numbers_of
 from certsep.network import Network
 from certsep.problem import Pair
 
@@ -36,26 +39,39 @@ def _digest(signs: NDArray[Any], points: Matrix, network: Network) -> str:
     whole.update(hashlib.sha256(signs.astype("<u8").tobytes()).digest())
     whole.update(matrix_digest(points))
     for layer in network.layers:
-        whole.update(f"dense {layer.activation}\n".encode())
-        whole.update(matrix_digest(layer._weight) + matrix_digest(layer._bias))
+        whole.update(
+            f"{layer._kind_in_problem_file} {in_problem_file(layer.activation)}\n".encode()
+        )
+        whole.update(matrix_digest(layer._matrix) + matrix_digest(layer._bias))
     return whole.hexdigest()
 
 
-def matrix_digest(matrix: Matrix) -> bytes:
+def matrix_digest(matrix: Matrix | Sparse) -> bytes:
     """Hash the shape, where the runs of non-zeros start and stop, and the non-zero values."""
-    edges, *streams = (hashlib.sha256() for _ in range(4))
+    streams, denominator = [hashlib.sha256() for _ in range(4)], numbers_of(matrix).denominator
+    for edges, cells in _runs(matrix) if isinstance(matrix, Matrix) else _sparse_runs(matrix):
+        encoded = edges.astype("<u8").tobytes(), *_encode(cells, denominator)
+        for stream, data in zip(streams, encoded, strict=True):
+            stream.update(data)
+    shape = struct.pack("<2Q", matrix.n_rows, matrix.n_columns)
+    return hashlib.sha256(shape + b"".join(stream.digest() for stream in streams)).digest()
+
+
+def _runs(matrix: Matrix) -> Iterator[tuple[NDArray[Any], NDArray[Any]]]:
+    """Yield the edges of the runs and the non-zero cells, a block at a time."""
     in_run = False
     for block in matrix.blocks():
         cells = matrix.values[block].ravel()
         present = cells != 0
         changes = np.flatnonzero(np.diff(present, prepend=in_run))
-        edges.update((changes + block.start * matrix.n_columns).astype("<u8"))
+        yield changes + block.start * matrix.n_columns, cells if present.all() else cells[present]
         in_run = bool(present[-1])
-        encoded = _encode(cells if present.all() else cells[present], matrix.denominator)
-        for stream, data in zip(streams, encoded, strict=True):
-            stream.update(data)
-    shape = struct.pack("<2Q", matrix.n_rows, matrix.n_columns)
-    return hashlib.sha256(shape + b"".join(s.digest() for s in (edges, *streams))).digest()
+
+
+def _sparse_runs(matrix: Sparse) -> Iterator[tuple[NDArray[Any], NDArray[Any]]]:
+    places = matrix.rows * matrix.n_columns + matrix.columns
+    edges = np.setxor1d(places, places + 1, assume_unique=True)
+    yield edges[edges < matrix.n_rows * matrix.n_columns], matrix.numbers.values[0, matrix.picks]
 
 
 def _encode(cells: NDArray[Any], denominator: int) -> _Encoded:
@@ -66,8 +82,10 @@ def _encode(cells: NDArray[Any], denominator: int) -> _Encoded:
         factor = 10**places // denominator
         if max(int(cells.max(initial=0)), -int(cells.min(initial=0))) * factor < 2**63:
             return _encode_decimals(cells * factor, places)
-    parts = [_encode_one(Fraction(cell, denominator)) for cell in cells.tolist()]
-    words, digits, ratios = (b"".join(part[stream] for part in parts) for stream in range(3))
+    listed = cells.tolist()  # pixels over 255, say, take few values
+    parts = {cell: _encode_one(Fraction(cell, denominator)) for cell in set(listed)}
+    streams = ({cell: part[stream] for cell, part in parts.items()} for stream in range(3))
+    words, digits, ratios = (b"".join(map(each.__getitem__, listed)) for each in streams)
     return words, digits, ratios
 
 

@@ -1,19 +1,46 @@
-"""A network's outputs: exact through ReLU and linear layers, and enclosed through the others."""
+"""A network's outputs: exact through piecewise-linear layers, and enclosed through the others."""
 
 from __future__ import annotations
 
 import dataclasses
+import math
 
 import numpy as np
 from numpy.typing import NDArray
 
 from certsep.errors import InputError
-from certsep.exact import linear
-from certsep.exact.intervals import Affine, Intervals
-from certsep.exact.matrix import Matrix
+from certsep.exact.activations import SMOOTH, slope_of
+from certsep.exact.intervals import Intervals
+from certsep.exact.matrix import Indices, Matrix
 from certsep.limits import MAX_PRECISION
-from certsep.network import SMOOTH, Dense, Network
+from certsep.network import Network
 from certsep.watch import Watch
+
+_BLOCK_CELLS = 2**17
+
+
+class Pass:
+    """A network, ready for many blocks of rows."""
+
+    def __init__(self, network: Network) -> None:
+        self._steps = [(layer._before_activation(), layer.activation) for layer in network.layers]
+        self._widest = max((max(x.n_inputs, x.n_outputs) for x in network.layers), default=1)
+
+    @property
+    def common(self) -> int:
+        """The factor that a row's denominator gains, if no layer is smooth."""
+        return math.prod(step.common * slope_of(name).denominator for step, name in self._steps)
+
+    def blocks(self, n_rows: int) -> list[Indices]:
+        """Cut rows into blocks that keep temporaries small."""
+        count = min(n_rows * self._widest // _BLOCK_CELLS + 1, n_rows)
+        return np.array_split(np.arange(n_rows), count)
+
+    def __call__(self, box: Intervals, precision: int = 0) -> Intervals:
+        """Enclose the output over each row's box."""
+        for step, activation in self._steps:
+            box = step(box).activated(activation, precision)
+        return box
 
 
 def forward(network: Network, points: Matrix, watch: Watch) -> Matrix:
@@ -21,8 +48,13 @@ def forward(network: Network, points: Matrix, watch: Watch) -> Matrix:
     if (number := first_smooth(network)) is not None:
         name = network.layers[number].activation
         raise InputError(f"layer {number + 1} is {name}, so its outputs are not exact numbers")
-    for number, layer in enumerate(network.layers, start=1):
-        points = _apply(layer, points, watch, f"exact forward pass, layer {number}")
+    for number in range(len(network)):
+        step, parts = Pass(network[number : number + 1]), []
+        for rows in step.blocks(count := points.n_rows):
+            watch.tick(f"exact forward pass, layer {number + 1}, row {rows[0]:,} of {count:,}")
+            box = step(Intervals.of(points, rows))
+            parts.append((box.low, box.denominators))
+        points = Matrix.from_ratios(*map(np.concatenate, zip(*parts, strict=True)))
     return points
 
 
@@ -57,15 +89,10 @@ def enclose_from(network: Network, start: Matrix, precision: int, watch: Watch) 
 
 def enclose_boxes(network: Network, boxes: Intervals, precision: int, watch: Watch) -> Intervals:
     """Enclose the output over each row's whole box."""
-    maps = [(Affine(layer._weight, layer._bias), layer.activation) for layer in network.layers]
-    widest = max((layer._weight.n_rows for layer in network.layers), default=1)
-    parts, count = [], len(boxes.low)
-    for rows in np.array_split(np.arange(count), min(count * widest // 2**17 + 1, count)):
+    whole, parts, count = Pass(network), [], len(boxes.low)
+    for rows in whole.blocks(count):
         watch.tick(f"enclosing to {precision:,} bits, row {rows[0]:,} of {count:,}")
-        box = boxes.take(rows)
-        for affine, activation in maps:
-            box = affine(box).activated(activation, precision)
-        parts.append(box)
+        parts.append(whole(boxes.take(rows), precision))
     return Intervals.stack(parts)
 
 
@@ -80,21 +107,3 @@ def leaders(network: Network, points: Matrix) -> NDArray[np.bool_]:
         rows = rows[(may_lead.sum(axis=1) > 1) & (may_lead & (box.low != box.high)).any(axis=1)]
         precision *= 8
     return np.asarray(marks)
-
-
-def _apply(layer: Dense, points: Matrix, watch: Watch, activity: str) -> Matrix:
-    weight, weight_denominator = layer._weight.over_one_denominator()
-    bias, bias_denominator = layer._bias.over_one_denominator()
-    # With x = unit * a / q, the output is (ratio * Wa + q * b) / (q * bias_denominator).
-    ratio = points.unit * bias_denominator / weight_denominator
-    common = ratio.denominator * bias_denominator
-    numerators, denominators = [], []
-    for block in points.blocks():
-        watch.tick(f"{activity}, row {block.start:,} of {points.n_rows:,}")
-        integers, row_denominators = points.integer_rows(block)
-        q = linear.objects(row_denominators)[:, None]
-        sums = linear.multiply(integers, weight.T) * ratio.numerator
-        sums += q * (bias.T * ratio.denominator)
-        numerators.append(np.maximum(sums, 0) if layer.activation == "relu" else sums)
-        denominators.append(q * common)
-    return Matrix.from_ratios(np.concatenate(numerators), np.concatenate(denominators))

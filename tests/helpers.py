@@ -2,6 +2,7 @@
 
 import contextlib
 import io
+import itertools
 import json
 import math
 import subprocess
@@ -17,7 +18,10 @@ from hypothesis import strategies as st
 import certsep
 from certsep import checker
 from certsep.cli.main import main
+from certsep.exact.convert import as_matrix
+from certsep.exact.sparse import Sparse
 from certsep.io.problem_file import write_problem
+from certsep.network.layer import Layer
 from certsep.problem import Problem
 from certsep.testing import degenerate_datasets, inseparable_datasets, separable_datasets
 from certsep.watch import Watch
@@ -70,6 +74,33 @@ def _unplanted(draw, separable, min_columns):
     return X, [0, 1, *rest]
 
 
+@st.composite
+def layered(draw, kinds=cell_kinds):
+    """A small piecewise-linear network with layers of any kind, and four points for it."""
+
+    def table(height, width, cells):
+        row = st.lists(cells, min_size=width, max_size=width)
+        return draw(st.lists(row, min_size=height, max_size=height))
+
+    def numbers(height, width):
+        return as_matrix(table(height, width, draw(kinds)), "numbers")
+
+    layers, widths = [], draw(st.lists(st.integers(1, 3), min_size=2, max_size=4))
+    for inputs, outputs in itertools.pairwise(widths):
+        kind = draw(st.sampled_from(["dense", "conv", "maxpool"]))
+        if kind == "dense":
+            parts = numbers(outputs, inputs), numbers(outputs, 1)
+        elif kind == "conv":
+            picks, taps = (np.array(table(outputs, 2, st.integers(-k, inputs - 1))) for k in (0, 1))
+            parts = Sparse.of_taps(numbers(1, inputs), picks, taps, inputs), numbers(outputs, 1)
+        else:
+            groups = np.array(table(outputs, 2, st.integers(0, inputs - 1)))
+            parts = Sparse.of_groups(groups, inputs), as_matrix([[0]] * outputs, "zeros")
+        name = draw(st.sampled_from(["relu", "linear", "leaky_relu(1/3)", "leaky_relu(7)"]))
+        layers.append(Layer(*parts, name, kind))
+    return certsep.Network(tuple(layers)), table(4, widths[0], draw(kinds))
+
+
 def gaussian(n, d, gap=0.05, seed=0):
     rng = np.random.default_rng(seed)
     X, normal = rng.normal(size=(n, d)), rng.normal(size=d)
@@ -90,8 +121,13 @@ def rings(seed, d=2):
 def features(network, x):
     """One point after a network, in plain Fractions."""
     for layer in network.layers:
-        x = [dot(w, x) + b for w, b in zip(layer.weight, layer.bias, strict=True)]
-        x = [max(value, 0) for value in x] if layer.activation == "relu" else x
+        if layer.kind == "maxpool":
+            x = [max(Fraction(v) for v, w in zip(x, row, strict=True) if w) for row in layer.weight]
+        else:
+            x = [dot(w, x) + b for w, b in zip(layer.weight, layer.bias, strict=True)]
+        name = layer.activation
+        slope = Fraction({"relu": "0", "linear": "1"}.get(name) or name[len("leaky_relu(") : -1])
+        x = [value if value > 0 else slope * value for value in x]
     return x
 
 

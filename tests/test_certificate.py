@@ -155,6 +155,15 @@ def test_version_1_files_still_open(name, squared):
     assert run_copied_checker(cert, folder / "problem.json").code == 0
 
 
+@pytest.mark.parametrize(("name", "is_separable"), [("separable", True), ("inseparable", False)])
+def test_version_1_files_with_convolutions_and_pools_still_open(name, is_separable):
+    folder = FROZEN / "1/pooled"
+    cert, network = folder / f"{name}.json", ["--network", folder / "network.npz"]
+    assert Certificate.load(cert).separable is is_separable
+    assert run("check", cert, folder / "points.csv", *network).code == 0
+    assert run_copied_checker(cert, folder / "problem.json").code == 0
+
+
 @pytest.mark.parametrize("name", ["smooth/cells", "smooth/enclosure", "overlap/inverse"])
 def test_version_1_files_with_enclosures_still_open(name):
     cert = FROZEN / f"1/{name}.json"

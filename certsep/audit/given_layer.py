@@ -13,9 +13,11 @@ from certsep.audit.findings import (
     not_applicable,
 )
 from certsep.certificate import Margin
+from certsep.errors import InputError
 from certsep.exact.real import sqrt
 from certsep.exact.roots import decimal_root
-from certsep.network import Dense, Network
+from certsep.network import Network
+from certsep.network.layer import Layer
 from certsep.theory.bounds import random_margin_bound, readout_bound_squared
 from certsep.theory.events import events_of
 from certsep.theory.quantity import Quantity, root
@@ -29,6 +31,8 @@ def audit_layer(
 ) -> tuple[LayerAudit, list[Finding]]:
     """Find which rows the layer serves, and judge the margins that would follow."""
     dense, n = layer.layers[0], len(sample)
+    if dense._is_pool:
+        raise InputError("the layer to audit must have weights, and this one is a pool")
     events, margin = events_of(sample, scales, dense), best.after(layer)
     printed = random_margin_bound(gamma=scales.gamma, n_points=n, radius=scales.radius)
     if events.unserved:
@@ -45,12 +49,12 @@ def audit_layer(
             (_against if is_met else _unmet)(_PRINTED, why, printed, margin),
             _against(_MEASURED, met, measured, margin),
         ]
-    width = dense._weight.n_rows
+    width = dense.n_outputs
     summary = LayerAudit(width, events.neurons, events.greatest_feature, events.best_gamma, margin)
     return summary, findings
 
 
-def _as_printed(sample: Sample, scales: Scales, layer: Dense) -> tuple[bool, str]:
+def _as_printed(sample: Sample, scales: Scales, layer: Layer) -> tuple[bool, str]:
     """Say whether the rest of the claim's own hypotheses are met, and why."""
     events = events_of(sample, scales, layer, within_ball=True)
     if events.unserved:

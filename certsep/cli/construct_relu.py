@@ -7,11 +7,12 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from certsep.arguments import shown
-from certsep.cli import console
+from certsep.cli import console, construct_saving
 from certsep.cli.console import Exit
 from certsep.cli.inputs import Source, with_source
 from certsep.errors import InputError
 from certsep.exact.numbers import to_hex
+from certsep.io.network_file import require_savable
 from certsep.network import Network
 from certsep.report.records import label_record
 from certsep.report.text import count, printable
@@ -44,7 +45,7 @@ radius_option = click.option(
 @radius_option
 @click.option("--cover", is_flag=True, help="Separate whole balls around the points.")
 @click.option("--with-readout", is_flag=True, help="Save the readout too, as a last linear layer.")
-@click.option("-o", "--output", metavar="NET", help="Save the network as an .npz file.")
+@click.option("-o", "--output", metavar="NET", help="Save the network as .npz, or as .onnx.")
 @console.json_option
 def relu(source: Source, output: str | None, as_json: bool, **how: Any) -> int:
     """Build one ReLU layer after which the classes in DATA are linearly separable.
@@ -61,6 +62,8 @@ def relu(source: Source, output: str | None, as_json: bool, **how: Any) -> int:
     if output is not None:
         source.require_output(output)
     inputs = source.load()
+    if output is not None:
+        require_savable(inputs.network, output)
     chosen = inputs.chosen()
     inputs.announce()
     cover = None
@@ -73,11 +76,15 @@ def relu(source: Source, output: str | None, as_json: bool, **how: Any) -> int:
             built = separate_balls(cover._sample(watch), cover, how["method"])
         else:
             built = separate(sample, how["method"], how["gamma"], how["radius"])
+    record = _record(built, cover) | {"output": output}
     if output is not None:
-        own = built.classifier if how["with_readout"] else built.network
-        Network(inputs.network.layers + own.layers).save(output)
-        console.notice(f"Saved the network to {output}")
-    console.answer(_describe(built, cover), _record(built, cover) | {"output": output}, as_json)
+        own, retest = built.network, construct_saving.still_separates
+        if how["with_readout"]:
+            own, retest = built.classifier, construct_saving.still_reads_out
+        whole = Network(inputs.network.layers + own.layers)
+        unproved = "the margin and of the balls" if cover else "the margin"
+        record |= construct_saving.save(whole, output, chosen.problem, retest, unproved)
+    console.answer(_describe(built, cover), record, as_json)
     return Exit.PROVED
 
 

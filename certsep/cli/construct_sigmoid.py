@@ -10,12 +10,14 @@ import click
 
 from certsep.arguments import shown
 from certsep.cell_certificate import CellCertificate
-from certsep.cli import console
+from certsep.cli import console, construct_saving
 from certsep.cli.console import Exit
 from certsep.cli.inputs import Source, with_source
 from certsep.errors import InputError
 from certsep.exact.lattice import Lattice
 from certsep.exact.numbers import to_hex
+from certsep.io.network_file import require_savable
+from certsep.network import Network
 from certsep.report.records import claim_record
 from certsep.report.text import count, listing, printable
 from certsep.watch import Watch
@@ -52,7 +54,7 @@ if TYPE_CHECKING:
     "--max-projections", metavar="N", default=4, show_default=True, help="How many may be used."
 )
 @click.option("--seed", metavar="N", default=0, show_default=True, help="The seed of the search.")
-@click.option("-o", "--output", metavar="NET", help="Save the network as an .npz file.")
+@click.option("-o", "--output", metavar="NET", help="Save the network as .npz, or as .onnx.")
 @click.option("--certificate", metavar="CERT", help="Save the proof of its error.")
 @console.json_option
 def sigmoid(
@@ -71,6 +73,8 @@ def sigmoid(
             "the proof is about a network on the data itself, so there is no --network"
         )
     source.require_outputs([output, certificate])
+    if output is not None:
+        require_savable(Network(()), output)
     direction = None if how["direction"] is None else how["direction"].split(",")
     search = Search.of(direction, how["max_intervals"], how["max_projections"], how["seed"])
     inputs = source.load()
@@ -83,9 +87,13 @@ def sigmoid(
         built = classify(problem, sample, search, None, how["epsilon"], how["rule"])
     if (proof := built.certificate) is None:
         raise RuntimeError("a classifier came without its certificate")
+    record = _record(built, proof) | {"output": output, "certificate": certificate}
     if output is not None:
-        built.network.save(output)
-        console.notice(f"Saved the network to {output}")
+        unproved = "the error bound" + ", so the certificate does not fit the file" * bool(
+            certificate
+        )
+        retest = construct_saving.still_classifies
+        record |= construct_saving.save(built.network, output, problem, retest, unproved)
     if certificate is not None:
         notes = json.dumps(proof.notes | {"reading": source.recorded()})
         dataclasses.replace(proof, _notes=notes).save(certificate)
@@ -95,7 +103,6 @@ def sigmoid(
             f"warning: so many intervals for {count(len(sample), 'point')} merely memorise them; "
             "shuffled labels would need at most twice as many"
         )
-    record = _record(built, proof) | {"output": output, "certificate": certificate}
     console.answer(_describe(built, proof), record, as_json)
     return Exit.PROVED
 

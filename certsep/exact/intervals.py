@@ -1,13 +1,13 @@
 """Matrices of intervals with rational ends.
 
-Affine maps and ReLU lose nothing but the correlation between cells. A sigmoid is rounded outwards
-to the nearest multiples of 2**-precision, so that any correct program finds the very same ends.
+Affine maps, pools and ReLU lose nothing but the correlation between cells. A sigmoid is rounded
+outwards to multiples of 2**-precision, so that any correct program finds the very same ends.
 """
 
 from __future__ import annotations
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import cached_property
@@ -16,8 +16,10 @@ import numpy as np
 from flint import arb, ctx
 
 from certsep.exact import linear
+from certsep.exact.activations import SMOOTH, slope_of
 from certsep.exact.linear import Integers
 from certsep.exact.matrix import Indices, Matrix
+from certsep.exact.sparse import Sparse, SparseFactor, numbers_of
 
 
 @dataclass(frozen=True, eq=False)
@@ -66,14 +68,21 @@ class Intervals:
         """Return one end of each cell."""
         return Matrix.from_ratios(np.where(is_high, self.high, self.low), self.denominators)
 
+    def through(self, increasing: Callable[[Integers], Integers], divisor: int = 1) -> Intervals:
+        """Apply ``increasing(x) / divisor``, for a map that commutes with positive factors."""
+        low = increasing(self.low)
+        high = low if self.high is self.low else increasing(self.high)
+        return Intervals(low, high, self.denominators * divisor)
+
     def activated(self, activation: str, precision: int) -> Intervals:
         """Apply an activation, each of which is monotone. Here tanh t is 2 sigmoid(2t) - 1."""
         if activation == "linear":
             return self
         if activation == "relu":
-            low = np.maximum(self.low, 0)
-            high = low if self.high is self.low else np.maximum(self.high, 0)
-            return Intervals(low, high, self.denominators)
+            return self.through(lambda ends: np.maximum(ends, 0))
+        if activation not in SMOOTH:
+            rise, run = slope_of(activation).as_integer_ratio()
+            return self.through(lambda ends: np.where(ends > 0, ends * run, ends * rise), run)
         stretch, one = 1 + (activation == "tanh"), 1 << precision
         low = high = _sigmoid_floors(self.low * stretch, self.denominators, precision)
         if self.high is not self.low:
@@ -87,18 +96,24 @@ class Intervals:
 class Affine:
     """The map ``weight @ x + bias``, ready for many blocks of rows."""
 
-    def __init__(self, weight: Matrix, bias: Matrix) -> None:
+    def __init__(self, weight: Matrix | Sparse, bias: Matrix) -> None:
         (weights, below), (biases, under) = (
-            weight.over_one_denominator(),
+            numbers_of(weight).over_one_denominator(),
             bias.over_one_denominator(),
         )
         self.common = math.lcm(below, under)
-        self._integers, self._weights = weights, linear.Factor(weights)
+        self._pattern, self._integers = weight, weights
+        self._weights = self._factor(weights)
         self._stretch, self._biases = self.common // below, biases.T * (self.common // under)
 
     @cached_property
-    def _sizes(self) -> linear.Factor:
-        return linear.Factor(np.abs(self._integers))
+    def _sizes(self) -> linear.Factor | SparseFactor:
+        return self._factor(np.abs(self._integers))
+
+    def _factor(self, integers: Integers) -> linear.Factor | SparseFactor:
+        if isinstance(self._pattern, Sparse):
+            return SparseFactor(self._pattern, integers)
+        return linear.Factor(integers)
 
     def __call__(self, box: Intervals) -> Intervals:
         """Return the exact range of each output over each row's box."""
@@ -111,6 +126,18 @@ class Affine:
             self._weights.times((box.low + box.high).T).T - spread
         ) // 2 * self._stretch + offsets
         return Intervals(low, low + spread * self._stretch, denominators)
+
+
+@dataclass(frozen=True)
+class Greatest:
+    """The map to the greatest input among each row's columns."""
+
+    groups: Sparse
+    common = 1  # as for an affine map, the factor that the denominators gain
+
+    def __call__(self, box: Intervals) -> Intervals:
+        """Return the exact range of each output over each row's box."""
+        return box.through(self.groups.greatest)
 
 
 def _sigmoid_floors(numerators: Integers, denominators: Integers, precision: int) -> Integers:

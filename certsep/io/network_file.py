@@ -1,98 +1,104 @@
-"""Networks as .npz files. See ``docs/format.md``."""
+"""Reading and writing a network in whichever format it is. Nothing is ever unpickled."""
 
 from __future__ import annotations
 
+import contextlib
+import os
 import re
-from typing import Any
-
-import numpy as np
-from numpy.typing import NDArray
+import zipfile
+import zlib
+from collections.abc import Sequence
+from pathlib import Path
 
 from certsep.errors import InputError
-from certsep.exact.convert import as_matrix, from_cells
-from certsep.exact.matrix import Matrix
-from certsep.exact.numbers import fraction_from_hex, to_hex
-from certsep.io.arrays import Archive, open_npz
-from certsep.io.files import PathLike, writing
-from certsep.network import Network, assemble
+from certsep.io.files import PathLike, reading
+from certsep.io.network_npz import read_npz, write_npz
+from certsep.io.network_reading import NetworkReading
+from certsep.io.network_safetensors import read_safetensors
+from certsep.io.onnx_graph import read_onnx
+from certsep.io.onnx_writer import require_exportable, write_onnx
+from certsep.network import Network
 
-_FORMAT, _VERSION = "certsep-network", 1
-_EXACT = "_exact"  # ends the name of an array that holds numbers as text
-
-
-def write_network(network: Network, path: PathLike) -> None:
-    """Write a network atomically and without loss."""
-    arrays: dict[str, Any] = {
-        "format": _FORMAT,
-        "version": _VERSION,
-        "activations": np.array([layer.activation for layer in network.layers], dtype=str),
-    }
-    for number, layer in enumerate(network.layers):
-        for name, matrix in ((f"W{number}", layer._weight), (f"b{number}", layer._bias)):
-            if matrix.is_native:
-                arrays[name] = matrix.values if name[0] == "W" else matrix.values[:, 0]
-            else:
-                text = "\n".join(" ".join(map(to_hex, row)) for row in matrix.to_objects())
-                arrays[name + _EXACT] = np.frombuffer(text.encode(), dtype=np.uint8)
-    with writing(path) as file:
-        np.savez_compressed(file, **arrays)
+_SIGNATURES = {
+    ".npz": rb"PK(\x03\x04|\x05\x06)",
+    ".safetensors": rb"(?s).{4}\0{4}\{",
+    ".onnx": rb"\x08[\x01-\x7f]",  # its version of the format, which comes first
+}
+_PICKLE = re.compile(rb"\x80[\x02-\x05]|c[\w.]+\n\w+\n|\([dl]p[01]\n")
+_PICKLE_SUFFIXES = (".pt", ".pth", ".ckpt", ".pkl", ".pickle", ".joblib")
 
 
-def read_network(path: PathLike) -> Network:
-    """Read a saved network, or plain arrays W0, b0, W1, b1, ... (the count may start at 1)."""
-    with open_npz(path) as archive:
-        for name, known in (("format", _FORMAT), ("version", _VERSION)):
-            if name in archive and (found := archive[name].tolist()) != known:
-                raise InputError(f"{path} has the {name} {found!r}; this release knows {known!r}")
-        layer_numbers = _layer_numbers(archive, path)
-        activations = _activations(archive, len(layer_numbers), path)
-        layers = [
-            (_matrix(archive, f"W{k}", path), _matrix(archive, f"b{k}", path), activation)
-            for k, activation in zip(layer_numbers, activations, strict=True)
-        ]
-    try:
-        return assemble(layers)
-    except InputError as error:
-        raise InputError(f"{path}: {error}") from None
+def read_network(path: PathLike, activation: str | Sequence[str] | None = None) -> NetworkReading:
+    """Read as many of a file's layers as can be used."""
+    found = _format_of(path)
+    if found == ".safetensors":
+        return read_safetensors(path, activation)
+    if activation is not None:
+        raise InputError(f"{path} has its own activations; they are given only for safetensors")
+    return read_onnx(path) if found == ".onnx" else NetworkReading(read_npz(path), str(path))
 
 
-def _layer_numbers(archive: Archive, path: PathLike) -> range:
-    names = [
-        n.removesuffix(_EXACT) for n in archive if n not in ("format", "version", "activations")
-    ]
-    count = sum(bool(re.fullmatch("W[0-9]+", name)) for name in names)
-    found = range(count) if "W0" in names else range(1, count + 1)
-    expected = [f"{letter}{k}" for k in found for letter in "Wb"]
-    if sorted(names) != sorted(expected) or not (count or "version" in archive):
-        raise InputError(
-            f"{path} is not a network: it needs arrays W0, b0, W1, b1, ... and optionally "
-            f"activations, but has {', '.join(list(archive)[:12]) or 'none'}"
-        )
+def write_network(network: Network, path: PathLike) -> Network:
+    """Write a network atomically. Return it or, if it had to be rounded, what the file holds."""
+    require_savable(network, path)
+    if _suffix(path) == ".onnx":
+        return write_onnx(network, path)
+    write_npz(network, path)
+    return network
+
+
+def require_savable(network: Network, path: PathLike) -> None:
+    """Fail now, rather than after a long run, if the named format cannot hold these layers."""
+    if _suffix(path) in (".safetensors", *_PICKLE_SUFFIXES):
+        raise InputError(f"cannot write {path}: a network is saved as .npz or .onnx")
+    if _suffix(path) == ".onnx":
+        require_exportable(network, path)
+
+
+def _suffix(path: PathLike) -> str:
+    return Path(path).suffix.lower() if isinstance(path, str | os.PathLike) else ""
+
+
+def _format_of(path: PathLike) -> str:
+    """Tell the format from the content, which the name must not contradict."""
+    with reading(path) as file:
+        head = file.read(4096)
+    if not head:
+        raise InputError(f"{path} is empty")
+    found = next((name for name, start in _SIGNATURES.items() if re.match(start, head)), None)
+    suffix = _suffix(path)
+    if found == ".npz":
+        _refuse_torch_archive(path)
+    if found is None and (suffix in _PICKLE_SUFFIXES or _PICKLE.match(_unpacked(head))):
+        is_torch = suffix in (".pt", ".pth", ".ckpt") or b"torch" in head
+        raise _pickled(path, is_torch=is_torch)
+    if found is None:
+        raise InputError(f"{path} is not a network: its content is not .npz, ONNX or safetensors")
+    if suffix in _SIGNATURES and suffix != found:
+        raise InputError(f"{path} is named {suffix} but its content looks like {found}; rename it")
     return found
 
 
-def _activations(archive: Archive, count: int, path: PathLike) -> list[Any]:
-    stored = archive["activations"] if "activations" in archive else np.array("relu")
-    names = stored.tolist() if stored.ndim else [stored.item()] * count
-    if len(names) != count:
-        raise InputError(f"{path} has {count} layers but {len(names)} activations")
-    return [name.decode(errors="replace") if isinstance(name, bytes) else name for name in names]
+def _unpacked(head: bytes) -> bytes:
+    """Return how a file starts, looking inside zlib or gzip, which joblib may use."""
+    with contextlib.suppress(zlib.error):
+        return zlib.decompressobj(32 + zlib.MAX_WBITS).decompress(head, 256)
+    return head
 
 
-def _matrix(archive: Archive, name: str, path: PathLike) -> Matrix:
-    where = f"{path}, array {name}"
-    if name not in archive:
-        return _from_text(archive[name + _EXACT], where)
-    array = archive[name]
-    return as_matrix(array.reshape(-1, 1) if name[0] == "b" else array, where)
+def _refuse_torch_archive(path: PathLike) -> None:
+    names = []
+    # A damaged archive raises a dozen types, and is reported when it is read.
+    with reading(path) as file, contextlib.suppress(Exception), zipfile.ZipFile(file) as archive:
+        names = archive.namelist()
+    if any(name.endswith(".pkl") for name in names):
+        raise _pickled(path, is_torch=True)
 
 
-def _from_text(data: NDArray[Any], where: str) -> Matrix:
-    rows = [line.split(" ") for line in data.tobytes().decode(errors="replace").split("\n")]
-    if len(set(map(len, rows))) != 1:
-        raise InputError(f"{where}: its rows differ in length")
-    return from_cells(
-        np.array(rows, dtype=object),
-        lambda text: fraction_from_hex(text).as_integer_ratio(),
-        lambda row, column: f"{where}, row {row}, column {column}",
+def _pickled(path: PathLike, *, is_torch: bool) -> InputError:
+    torch = 'torch.onnx.export(model, (example_input,), "model.onnx")'
+    scikit = 'certsep.Network.from_sklearn(model).save("model.npz")'
+    return InputError(
+        f"{path} is a pickled model, which is never loaded since that can run any code; "
+        f"export it with {torch if is_torch else f'{scikit} or, from PyTorch, {torch}'}"
     )

@@ -10,8 +10,10 @@ from fractions import Fraction
 import numpy as np
 from numpy.typing import NDArray
 
+from certsep.exact.activations import in_problem_file
 from certsep.exact.matrix import Matrix
 from certsep.exact.numbers import to_hex
+from certsep.exact.sparse import Sparse, nonzeros, numbers_of
 from certsep.io.files import PathLike, writing
 from certsep.network import Network
 from certsep.problem import Problem
@@ -38,24 +40,30 @@ def _document(
     yield ',\n"layers": ['
     for number, layer in enumerate(network.layers):
         yield "," * bool(number)
-        yield f'\n{{"kind": "dense", "activation": "{layer.activation}", "weight": '
-        yield from _matrix(layer._weight, watch)
+        kind, activation = layer._kind_in_problem_file, in_problem_file(layer.activation)
+        yield f'\n{{"kind": "{kind}", "activation": "{activation}", "weight": '
+        yield from _matrix(layer._matrix, watch)
         yield ', "bias": '
         yield from _matrix(layer._bias, watch)
         yield "}"
     yield "]}\n"
 
 
-def _matrix(matrix: Matrix, watch: Watch, kept: NDArray[np.bool_] | None = None) -> Iterator[str]:
+def _matrix(
+    matrix: Matrix | Sparse, watch: Watch, kept: NDArray[np.bool_] | None = None
+) -> Iterator[str]:
+    common = numbers_of(matrix).denominator
+
     @functools.lru_cache(maxsize=2**16)
     def written(cell: float | Fraction) -> str:
         numerator, denominator = cell.as_integer_ratio()
-        return to_hex(Fraction(numerator, denominator * matrix.denominator))
+        return to_hex(Fraction(numerator, denominator * common))
 
     yield f'{{"width": {matrix.n_columns}, "rows": ['
-    for number, row in enumerate(matrix.values):
+    for number, (columns, cells) in enumerate(nonzeros(matrix)):
         watch.tick(f"writing row {number:,} of {matrix.n_rows:,}")
-        columns = np.flatnonzero(row).tolist() if kept is None or kept[number] else []
-        entry = {"columns": columns, "values": list(map(written, row[columns].tolist()))}
+        if kept is not None and not kept[number]:
+            columns, cells = columns[:0], cells[:0]
+        entry = {"columns": columns.tolist(), "values": list(map(written, cells.tolist()))}
         yield "," * bool(number) + "\n" + json.dumps(entry, separators=(",", ":"))
     yield "]}"

@@ -20,7 +20,8 @@ from certsep.errors import InvalidCertificateError
 from certsep.evaluation import enclose_boxes
 from certsep.exact.intervals import Affine, Intervals
 from certsep.exact.roots import rational_root
-from certsep.network import Dense, Network
+from certsep.network import Network
+from certsep.network.layer import Layer
 from certsep.problem import Problem, label_name
 from certsep.structure import Structure, Table, as_exact
 from certsep.watch import Watch
@@ -73,13 +74,15 @@ def _require_ridges(claim: CellClaim, network: Network, projection_of: Sequence[
         raise InvalidCertificateError(
             "ridges", "there must be four layers, or two and one projection"
         )
-    if len(projection_of) != layers[0]._weight.n_rows or not set(projection_of) <= set(range(n)):
+    if any(layer._is_pool for layer in layers):
+        raise InvalidCertificateError("ridges", "no layer may be a pool")
+    if len(projection_of) != layers[0].n_outputs or not set(projection_of) <= set(range(n)):
         raise InvalidCertificateError("ridges", "each neuron of the first layer needs a projection")
-    if len(claim._targets[0]) != layers[-1]._weight.n_rows:
+    if len(claim._targets[0]) != layers[-1].n_outputs:
         raise InvalidCertificateError("ridges", "the targets need one entry an output")
 
 
-def _along(layer: Dense, directions: Sequence[Sequence[Any]], chosen: Sequence[int]) -> Dense:
+def _along(layer: Layer, directions: Sequence[Sequence[Any]], chosen: Sequence[int]) -> Layer:
     """Rewrite a layer to take the values along some directions, in place of the point itself."""
     slopes = np.zeros((len(chosen), len(directions)), dtype=object)
     for neuron, (row, number) in enumerate(zip(layer.weight, chosen, strict=True)):
@@ -88,7 +91,7 @@ def _along(layer: Dense, directions: Sequence[Sequence[Any]], chosen: Sequence[i
         if any(w != slope * a for w, a in pairs):
             raise InvalidCertificateError("ridges", f"neuron {neuron} is not along its direction")
         slopes[neuron, number] = slope
-    return Dense(as_exact(slopes.tolist()), layer._bias, layer.activation)
+    return Layer(as_exact(slopes.tolist()), layer._bias, layer.activation)
 
 
 def prove_cells(

@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 
 from certsep.certificate import Inverse
 from certsep.exact import linear
-from certsep.exact.intervals import Affine, Intervals
+from certsep.exact.intervals import Intervals
 from certsep.exact.linear import Integers
 from certsep.exact.matrix import Indices
 from certsep.network import Network
@@ -83,8 +83,8 @@ def _named_features(
         names[row, column] = box.ends(row, column)[0]
     for layer in network.layers:
         inputs = [number(tuple(row)) for row in names]
-        neurons = list(map(number, zip(layer.weight, layer.bias, strict=True)))
-        sums = Affine(layer._weight, layer._bias)(box)
+        neurons = list(map(number, layer._neurons()))
+        sums = layer._before_activation()(box)
         box = sums.activated(layer.activation, precision)
         names = np.empty(box.low.shape, dtype=object)
         for row, column in np.ndindex(names.shape):

@@ -56,7 +56,7 @@ class SmoothSearch:
         return self._best
 
     def _precisions(self) -> Iterator[int]:
-        size, precision = min(len(self._pair.rows), self._network.layers[-1]._weight.n_rows), 64
+        size, precision = min(len(self._pair.rows), self._network.layers[-1].n_outputs), 64
         while precision <= 128 or (
             precision <= MAX_PRECISION and size**3 * precision**2 <= _AFFORDABLE
         ):
@@ -96,7 +96,7 @@ class SmoothSearch:
         network = self._network
         if not self._options.fit_intercept:
             yield network
-        while network.layers[-1].activation == "linear":
+        while network.layers[-1]._is_affine:
             yield (network := network[:-1])
 
     def _ladder(self, start: Matrix, network: Network, options: Options) -> tuple[Boxes, Ladder]:

@@ -12,9 +12,10 @@ import numpy as np
 from certsep.certificate import Certificate, Claim, Margin, Plane, Weights
 from certsep.digest import problem_digest
 from certsep.errors import InvalidCertificateError
-from certsep.evaluation import enclose, first_smooth, forward
+from certsep.evaluation import enclose, first_smooth
 from certsep.exact.matrix import Indices
 from certsep.network import Network
+from certsep.outputs import features as exact_features
 from certsep.problem import Pair, Problem, label_name
 from certsep.prove.boxes import Boxes
 from certsep.prove.hulls import Hulls, lower_squared
@@ -33,7 +34,8 @@ def verify(certificate: Certificate, problem: Problem, network: Network, watch: 
     features: Hulls | Boxes | None = None
     kind = pair.signs, certificate._claim.fit_intercept
     if certificate._precision is None:
-        features = Hulls(forward(network, pair.points, watch), *kind)
+        points, image = exact_features(network, pair.points, watch, shift=kind[1])
+        features = Hulls(points, *kind, image)
     elif certificate._inverse is None:
         features = Boxes(enclose(network, pair.points, certificate._precision, watch), *kind)
     watch.tick("verifying every row")
@@ -64,7 +66,7 @@ def _layers(certificate: Certificate, network: Network) -> None:
         raise InvalidCertificateError("layers", "an exact witness cannot follow a sigmoid or tanh")
     if inverse := certificate._inverse:
         rest = network.layers[inverse.layers :]
-        if not 0 <= inverse.layers <= len(network) or any(x.activation != "linear" for x in rest):
+        if not 0 <= inverse.layers <= len(network) or not all(x._is_affine for x in rest):
             raise InvalidCertificateError("layers", "only closing linear layers may be left out")
         if (rest or certificate._claim.fit_intercept) and not inverse.balanced:
             raise InvalidCertificateError("layers", "the weights must sum to 1 in each class")

@@ -2,61 +2,31 @@
 
 from __future__ import annotations
 
+import logging
 import os
+import warnings
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from fractions import Fraction
-from functools import cached_property
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from certsep.errors import InputError
+from certsep.exact import activations
 from certsep.exact.convert import as_matrix, is_sequence
 from certsep.exact.matrix import Indices, Matrix
-from certsep.exact.numbers import quoted
 from certsep.limits import require_cells
+from certsep.network import scikit
+from certsep.network.layer import Layer
 from certsep.watch import Watch
 
-SMOOTH = ("sigmoid", "tanh")  # their values are irrational, so they are enclosed
-ACTIVATIONS = ("relu", "linear", *SMOOTH)
-
-
-@dataclass(frozen=True, eq=False, repr=False)
-class Dense:
-    """The layer ``activation(weight @ x + bias)``."""
-
-    _weight: Matrix
-    _bias: Matrix  # one column
-    activation: str
-
-    @cached_property
-    def weight(self) -> tuple[tuple[int | Fraction, ...], ...]:
-        """The exact weights, one row an output."""
-        return tuple(map(tuple, self._weight.to_objects()))
-
-    @cached_property
-    def bias(self) -> tuple[int | Fraction, ...]:
-        """The exact biases."""
-        return tuple(self._bias.to_objects()[:, 0])
-
-    def __eq__(self, other: object) -> bool:
-        if not isinstance(other, Dense):
-            return NotImplemented
-        mine, theirs = ((each.activation, each.bias, each.weight) for each in (self, other))
-        return mine == theirs
-
-    def __hash__(self) -> int:
-        return hash((self.activation, self.bias))
-
-    def __repr__(self) -> str:
-        return f"<dense {self._weight.n_columns} -> {self._weight.n_rows}, {self.activation}>"
+Dense = Layer  # for code that is given only layers of that kind
 
 
 @dataclass(frozen=True, repr=False)
 class Network:
-    """An immutable sequence of layers. Build one with `dense` or `load`.
+    """An immutable sequence of layers. Build one with `dense`, `load` or `from_sklearn`.
 
     ``network[:k]`` is the first k layers, and ``network[:0]`` leaves the input as it is.
 
@@ -69,7 +39,7 @@ class Network:
     (0, -1)
     """
 
-    layers: tuple[Dense, ...]
+    layers: tuple[Layer, ...]
 
     @classmethod
     def dense(
@@ -83,8 +53,8 @@ class Network:
             W has one row an output and one column an input; b has one entry an output. Their
             numbers are copied, and mean exactly what is stored.
         activation : str or sequence of str
-            ``"relu"``, ``"linear"``, ``"sigmoid"`` or ``"tanh"``: one name for every layer, the
-            last included, or one a layer.
+            ``"relu"``, ``"linear"``, ``"sigmoid"``, ``"tanh"``, or ``"leaky_relu(0.01)"`` with
+            any slope: one name for every layer, the last included, or one a layer.
         """
         if not is_sequence(layers):
             raise InputError("layers must be a list of (W, b) pairs")
@@ -103,17 +73,54 @@ class Network:
         return assemble(built)
 
     @classmethod
-    def load(cls, path: str | os.PathLike[str]) -> Network:
-        """Read a network from an .npz file, as written by `save` or by ``numpy.savez``."""
+    def load(
+        cls,
+        path: str | os.PathLike[str],
+        *,
+        layers: int | None = None,
+        activation: str | Sequence[str] | None = None,
+    ) -> Network:
+        """Read an .npz, ONNX or safetensors file, taking each weight exactly as it is stored.
+
+        What is guessed or left off is logged as a warning of the logger ``"certsep"``.
+
+        Parameters
+        ----------
+        path : str or path
+        layers : int, optional
+            Take only this many, even if an operator that follows them is not supported.
+        activation : str or sequence of str, optional
+            For safetensors, which stores none: one name for every layer but the last, which is
+            then linear, or one a layer. The default is ``"relu"``.
+        """
         from certsep.io.network_file import read_network
 
-        return read_network(path)
+        reading = read_network(path, activation)
+        network = reading.first(layers)
+        _announce(reading.notices_for(network))
+        return network
+
+    @classmethod
+    def from_sklearn(cls, model: Any) -> Network:
+        """Copy a fitted ``MLPClassifier`` or ``MLPRegressor``, leaving off a final softmax."""
+        pairs, names, notices = scikit.parts_of(model)
+        network = cls.dense(pairs, names)
+        _announce(notices)
+        return network
 
     def save(self, path: str | os.PathLike[str]) -> None:
-        """Write the network to an .npz file, atomically and without loss."""
+        """Write the network atomically: as ONNX if the name ends in .onnx, and otherwise as .npz.
+
+        An .npz file loses nothing. ONNX holds only floats, and a warning says if any was rounded.
+        """
         from certsep.io.network_file import write_network
 
-        write_network(self, path)
+        if write_network(self, path) is not self:
+            warnings.warn(
+                f"{path} holds this network rounded to floats, so no proof about this one covers "
+                "it; certify the file's own network, or save to .npz, which loses nothing",
+                stacklevel=2,
+            )
 
     def __call__(self, X: Any) -> NDArray[np.float64]:
         """Return the outputs, one row a point: computed in real arithmetic, then rounded.
@@ -156,27 +163,32 @@ def _is_vector(value: object) -> bool:
     return is_sequence(value) and len(getattr(value, "shape", [0])) == 1
 
 
+def _announce(notices: Iterable[str]) -> None:
+    for notice in notices:
+        logging.getLogger("certsep").warning(notice)
+
+
 def assemble(layers: Iterable[tuple[Matrix, Matrix, Any]]) -> Network:
-    """Make a network of weights, bias columns and activations, whose shapes must fit together."""
-    built, width = [], None
-    for number, (weight, bias, activation) in enumerate(layers, start=1):
-        if not isinstance(activation, str) or activation not in ACTIVATIONS:
+    """Make a network of weights, bias columns and activations."""
+    return join(Layer(*parts) for parts in layers)
+
+
+def join(layers: Iterable[Layer]) -> Network:
+    """Make a network of layers, whose activations must be known and whose shapes must fit."""
+    built: list[Layer] = []
+    for number, layer in enumerate(layers, start=1):
+        activation = activations.named(layer.activation, f"layer {number}")
+        if layer._bias.values.shape != (layer.n_outputs, 1):
             raise InputError(
-                f"layer {number} has the activation {quoted(activation)}; "
-                f"choose from {', '.join(ACTIVATIONS)}"
+                f"layer {number} has {layer.n_outputs} rows of weights but "
+                f"{layer._bias.values.size} biases; W must be outputs x inputs"
             )
-        if bias.values.shape != (weight.n_rows, 1):
+        if built and built[-1].n_outputs != layer.n_inputs:
             raise InputError(
-                f"layer {number} has {weight.n_rows} rows of weights but {bias.values.size} "
-                "biases; W must be outputs x inputs"
+                f"layer {number} takes {layer.n_inputs} inputs "
+                f"but layer {number - 1} gives {built[-1].n_outputs}"
             )
-        if width not in (None, weight.n_columns):
-            raise InputError(
-                f"layer {number} takes {weight.n_columns} inputs "
-                f"but layer {number - 1} gives {width}"
-            )
-        built.append(Dense(weight, bias, str(activation)))
-        width = weight.n_rows
+        built.append(Layer(layer._matrix, layer._bias, activation, layer.kind))
     return Network(tuple(built))
 
 
@@ -184,12 +196,16 @@ def fitted_to(points: Matrix, network: object) -> Network:
     """Return the network, or an empty one for None, once it is known to take these points."""
     if network is None:
         return Network(())
+    if scikit.is_mlp(network):
+        network = Network.from_sklearn(network)
     if not isinstance(network, Network):
-        raise InputError(f"network must be a certsep.Network, not {type(network).__name__}")
-    if network.layers and (width := network.layers[0]._weight.n_columns) != points.n_columns:
+        raise InputError(
+            f"network must be a certsep.Network or a scikit-learn MLP, not {type(network).__name__}"
+        )
+    if network.layers and (width := network.layers[0].n_inputs) != points.n_columns:
         raise InputError(
             f"the network takes {width} inputs but the data has {points.n_columns} columns"
         )
     for number, layer in enumerate(network.layers, start=1):
-        require_cells((points.n_rows, layer._weight.n_rows), f"the output of layer {number}")
+        require_cells((points.n_rows, layer.n_outputs), f"the output of layer {number}")
     return network

@@ -1,0 +1,83 @@
+"""Saving a constructed network, and saying what is still proved if the file had to round it."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from certsep.cli import console
+from certsep.errors import UndecidedError
+from certsep.evaluation import forward, leaders
+from certsep.io.network_file import write_network
+from certsep.network import Network
+from certsep.problem import Pair, Problem
+from certsep.prove.options import Options
+from certsep.prove.run import prove
+from certsep.watch import Watch
+
+# Tests a rounded network on the rows: whether it is proved to serve, and a sentence that says so.
+Retest = Callable[[Network, Problem, Watch], tuple[bool, str]]
+
+_SECONDS = 60  # for each search for a plane after the rounded layers
+
+
+def save(
+    network: Network, path: str, problem: Problem, retest: Retest, unproved: str
+) -> dict[str, Any]:
+    """Save a network, and return the facts for the JSON answer. Rounding loses `unproved`."""
+    stored = write_network(network, path)
+    if stored is network:
+        remark = "; no number was rounded" * path.lower().endswith(".onnx")
+        console.notice(f"Saved the network to {path}{remark}")
+        return {"rounded": False, "rows_proved": True}
+    console.notice(f"Saved the network to {path}, rounded to floats")
+    with console.progress() as show, console.killable():
+        is_proved, finding = retest(stored, problem, Watch(show=show))
+    console.notice(
+        f"warning: rounding loses the proof of {unproved}. {finding}. "
+        "Save to .npz to keep the exact network."
+    )
+    return {"rounded": True, "rows_proved": is_proved}
+
+
+def still_separates(network: Network, problem: Problem, watch: Watch) -> tuple[bool, str]:
+    """Seek a plane for each class against the rest."""
+    options, rows = Options(2, True, "skip", "auto", _SECONDS), np.arange(len(problem.codes))
+    for code in _positives(problem):
+        signs = np.where(problem.codes == code, 1, -1).astype(np.int8)
+        pair = Pair((0, 1), rows, signs, problem.points)
+        try:
+            if not prove(pair, network, options, Watch(_SECONDS, watch.show), {}).separable:
+                return False, "The rounded network is proved not to separate the rows"
+        except UndecidedError:
+            return False, "Whether the rounded network separates the rows is undecided"
+    return True, "The rounded network is still proved to separate the rows, in real arithmetic"
+
+
+def still_reads_out(network: Network, problem: Problem, watch: Watch) -> tuple[bool, str]:
+    """Test that each readout is positive on its class and negative off it."""
+    scores = forward(network, problem.points, watch).values
+    is_member = problem.codes[:, None] == np.array(_positives(problem))
+    return _tally(np.where(is_member, scores > 0, scores < 0).all(axis=1))
+
+
+def still_classifies(network: Network, problem: Problem, _: Watch) -> tuple[bool, str]:
+    """Test that each row's own output is the only greatest."""
+    is_member = problem.codes[:, None] == np.arange(len(problem.classes))
+    return _tally((leaders(network, problem.points) == is_member).all(axis=1))
+
+
+def _positives(problem: Problem) -> list[int]:
+    return [1] if len(problem.classes) == 2 else list(range(len(problem.classes)))
+
+
+def _tally(is_right: Any) -> tuple[bool, str]:
+    if is_right.all():
+        return True, "The rounded network is still proved to classify every row, in real arithmetic"
+    wrong, total = int((~is_right).sum()), len(is_right)
+    return (
+        False,
+        f"The rounded network fails to single out the class of {wrong:,} of {total:,} rows",
+    )

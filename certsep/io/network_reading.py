@@ -1,0 +1,58 @@
+"""What every reader of networks gives back, and what they share."""
+
+from __future__ import annotations
+
+import importlib
+import numbers
+from dataclasses import dataclass
+from typing import Any
+
+from certsep.errors import InputError
+from certsep.exact.numbers import quoted
+from certsep.network import Network
+
+# A few bytes of a model can describe a convolution of any size.
+MAX_WIDTH = 2**20
+MAX_CONNECTIONS = 5 * 10**7
+
+
+class UnsupportedError(Exception):
+    """The model goes on in a way that cannot be followed. The layers so far are good."""
+
+
+@dataclass(frozen=True)
+class NetworkReading:
+    """The layers of a file, as far as they could be read."""
+
+    network: Network
+    source: str
+    notices: tuple[str, ...] = ()
+    last_notice: str | None = None  # it concerns only the last of these layers
+    refusal: str | None = None  # why the rest of the file cannot be used
+
+    def first(self, count: int | None) -> Network:
+        """Return this many layers or, for None, the whole model."""
+        usable = len(self.network)
+        if isinstance(count, bool) or not isinstance(count, numbers.Integral | None):
+            raise InputError(f"layers must be a whole number, not {quoted(count)}")
+        if self.refusal and (count is None or count > usable):
+            hint = f"; up to layer {usable} it can be used, with --layer or layers="
+            raise InputError(self.refusal + hint * bool(usable))
+        if count is not None and not 0 <= count <= usable:
+            raise InputError(f"the number of layers must be from 0 to {usable} for {self.source}")
+        return self.network[:count]
+
+    def notices_for(self, network: Network) -> list[str]:
+        """Return what a user of these first layers should be told."""
+        is_whole = len(network) == len(self.network)
+        return [*self.notices, *([self.last_notice] if self.last_notice and is_whole else [])]
+
+
+def extra(name: str, path: object) -> Any:
+    """Import the package that a format needs, which the extra of the same name installs."""
+    try:
+        return importlib.import_module(name)
+    except ImportError:
+        raise InputError(
+            f"{path} needs the package {name}: pip install 'certsep[{name}]'"
+        ) from None
