@@ -211,6 +211,8 @@ def test_a_bad_number_of_layers(layers, tmp_path):
         (IMAGE, pool(7, 7), "larger than its tensor"),
         (IMAGE, pool(1, 1, pads=[1] * 4), "only padding"),
         (IMAGE, pool(2, 2, strides=[2, 2], auto_pad="VALID", ceil_mode=1), "runtimes differ"),
+        (IMAGE, pool(2, 2, dilations=[2, 2], auto_pad="SAME_UPPER"), "runtimes differ"),
+        (IMAGE, conv(1, 4, 1, 1, strides=[1, 4], auto_pad="SAME_UPPER"), "runtimes differ"),
         (["N", 1], op("Mul", np.float32([np.nan])), "NaN"),
     ],
 )

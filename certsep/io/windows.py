@@ -11,6 +11,7 @@ from certsep.exact.linear import Integers
 from certsep.io.network_reading import MAX_WIDTH, UnsupportedError
 
 ATTRIBUTES = ("auto_pad", "dilations", "kernel_shape", "pads", "strides")
+_DISPUTED = "on which runtimes differ; give it explicit pads"
 
 
 class _Axis(NamedTuple):
@@ -29,9 +30,11 @@ class _Axis(NamedTuple):
         """Apply an ``auto_pad`` rule."""
         if not rule.startswith("SAME"):
             return self
-        total = max((self.size - 1) // self.stride * self.stride + self.span - self.size, 0)
-        before = (total + (rule == "SAME_LOWER")) // 2
-        return self._replace(before=before, after=total - before)
+        total = (self.size - 1) // self.stride * self.stride + self.span - self.size
+        if total < -1 or self.dilation > 1:
+            raise UnsupportedError(f"has {rule} with dilations or long strides, {_DISPUTED}")
+        before = (max(total, 0) + (rule == "SAME_LOWER")) // 2
+        return self._replace(before=before, after=max(total, 0) - before)
 
     def n_windows(self, rounds_up: bool) -> int:
         room = self.before + self.size + self.after - self.span
@@ -65,7 +68,7 @@ class Windows:
         self.kernel = tuple(kernel)
         self.counts = [axis.n_windows(bool(given.get("ceil_mode"))) for axis in self._axes]
         if rule != "NOTSET" and self.counts != [axis.n_windows(False) for axis in self._axes]:
-            raise UnsupportedError("has both auto_pad and ceil_mode, on which runtimes differ")
+            raise UnsupportedError(f"has both auto_pad and ceil_mode, {_DISPUTED}")
         if min(self.counts) < 1:
             raise UnsupportedError(f"has a kernel larger than its tensor of shape {shape}")
 
