@@ -9,9 +9,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from certsep.exact import linear
+from certsep.exact.csr import SparseMatrix
 from certsep.exact.matrix import Indices, Matrix
 from certsep.exact.numbers import binary_exponent
-from certsep.exact.sparse import SparseMatrix
 from certsep.limits import require_cells
 
 Floats = NDArray[np.float64]

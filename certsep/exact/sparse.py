@@ -1,10 +1,9 @@
-"""Exact matrices that are mostly zeros, kept as their non-zeros."""
+"""Exact sparse matrices whose entries are drawn from few numbers, as a convolution's are."""
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
-from fractions import Fraction
-from functools import cached_property
+from collections.abc import Iterator
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -12,80 +11,125 @@ from numpy.typing import NDArray
 
 from certsep.exact import linear
 from certsep.exact.linear import Integers
-from certsep.exact.matrix import Indices, Matrix, Rows, float_rows
+from certsep.exact.matrix import Indices, Matrix
 from certsep.limits import require_cells
-from certsep.watch import Watch
 
 
-class SparseMatrix(Matrix):
-    """The matrix ``cells / denominator``, for a CSR array of float64 or int64.
+@dataclass(frozen=True, eq=False)
+class Sparse:
+    """Entry k is ``numbers[0, picks[k]]``, never zero, and lies in column ``columns[k]``.
 
-    Its indices are sorted and it stores no zero. Proving and checking never ask for ``values``,
-    which makes it dense for everything else.
+    Row i has the entries from ``starts[i]`` to ``starts[i + 1]``, in increasing order of column.
     """
 
-    cells: Any
+    numbers: Matrix  # one row
+    picks: Integers
+    columns: Integers
+    starts: Integers
+    n_columns: int
 
-    def __init__(self, cells: Any, denominator: int = 1) -> None:
-        vars(self).update(cells=cells, denominator=denominator)
+    @classmethod
+    def of(
+        cls, numbers: Matrix, picks: Integers, columns: Integers, rows: Integers, shape: Any
+    ) -> Sparse:
+        """Take entries that are in order, leaving out those that are zero."""
+        kept = (numbers.values[0] != 0)[picks]
+        starts = np.searchsorted(rows[kept], np.arange(shape[0] + 1, dtype=rows.dtype))
+        return cls(numbers, picks[kept], columns[kept], starts, int(shape[1]))
 
-    @cached_property
-    def values(self) -> NDArray[Any]:
-        require_cells(self.cells.shape, "the sparse table, made dense for this,")
-        return np.asarray(self.cells.toarray())
+    @classmethod
+    def of_taps(cls, numbers: Matrix, picks: Integers, taps: Integers, n_columns: int) -> Sparse:
+        """Take two tables with a row an output: its picks, and their columns or -1 for none."""
+        order = np.argsort(taps, axis=1)
+        picks, taps = (np.take_along_axis(each, order, axis=1) for each in (picks, taps))
+        kept = np.diff(taps, axis=1, prepend=np.int32(-1)) > 0
+        rows = np.repeat(np.arange(len(taps), dtype=np.int32), kept.sum(axis=1))
+        return cls.of(numbers, picks[kept], taps[kept], rows, (len(taps), n_columns))
 
-    @cached_property
-    def non_zeros(self) -> Matrix:
-        """The stored values, as one row."""
-        return Matrix(self.cells.data[None, :], self.denominator)
+    @classmethod
+    def of_groups(cls, groups: Integers, n_columns: int) -> Sparse:
+        """Put ones in each row's listed columns. A column may repeat, and -1 is none."""
+        one = Matrix(np.ones((1, 1), dtype=np.int8))
+        return cls.of_taps(one, np.zeros(groups.shape, dtype=np.int8), groups, n_columns)
 
     @property
     def n_rows(self) -> int:
-        return int(self.cells.shape[0])
+        return len(self.starts) - 1
 
     @property
-    def n_columns(self) -> int:
-        return int(self.cells.shape[1])
+    def rows(self) -> Indices:
+        """The row of each entry."""
+        return np.repeat(np.arange(self.n_rows), np.diff(self.starts))
 
-    @property
-    def is_float(self) -> bool:
-        return self.non_zeros.is_float
+    def take(self, rows: Indices) -> Sparse:
+        """Return these rows."""
+        counts = np.diff(self.starts)[rows]
+        starts = np.r_[0, np.cumsum(counts)]
+        entries = np.arange(starts[-1]) + np.repeat(self.starts[rows] - starts[:-1], counts)
+        picks, columns = self.picks[entries], self.columns[entries]
+        return Sparse(self.numbers, picks, columns, starts, self.n_columns)
 
-    @property
-    def is_native(self) -> bool:
-        return self.denominator == 1
+    def to_dense(self) -> Matrix:
+        """Write out the zeros too."""
+        require_cells(shape := (self.n_rows, self.n_columns), "the layer's full matrix of weights")
+        values = np.zeros(shape, dtype=self.numbers.values.dtype)
+        values[self.rows, self.columns] = self.numbers.values[0, self.picks]
+        return Matrix(values, self.numbers.denominator)
 
-    @cached_property
-    def _top_exponent(self) -> int:
-        return self.non_zeros._top_exponent if self.cells.nnz else 0
+    def filled_with(self, numbers: NDArray[Any]) -> Any:
+        """Return a SciPy matrix of this pattern, drawn from other numbers."""
+        from scipy.sparse import csr_array
 
-    def __reduce__(self) -> tuple[type[Matrix], tuple[Any, int]]:
-        return SparseMatrix, (self.cells, self.denominator)
+        parts = numbers[self.picks], self.columns, self.starts
+        return csr_array(parts, shape=(self.n_rows, self.n_columns))
 
-    def take(self, rows: Indices) -> SparseMatrix:
-        return SparseMatrix(self.cells[rows], self.denominator)
+    def greatest(self, table: NDArray[Any]) -> NDArray[Any]:
+        """Return, for each row of the table, its greatest cell among each row's columns."""
+        found, last = table[..., self.columns[self.starts[:-1]]], self.starts[1:] - 1
+        for step in range(1, int(np.diff(self.starts).max())):
+            columns = self.columns[np.minimum(self.starts[:-1] + step, last)]
+            np.maximum(found, table[..., columns], out=found)
+        return found
 
-    def integer_rows(self, rows: Rows | slice) -> tuple[Integers, list[int]]:
-        block = SparseMatrix(
-            self.cells[rows if isinstance(rows, slice) else np.asarray(rows)]
-        ).values
-        return float_rows(block, self._top_exponent) if self.is_float else (block, [1] * len(block))
 
-    def dot(self, rows: Rows, vector: Sequence[int], watch: Watch) -> Iterator[Fraction]:
-        watch.tick()
-        products, denominator = self._products(self.cells[np.asarray(rows)], vector)
-        return (Fraction(each, denominator) for each in products)
+def nonzeros(matrix: Matrix | Sparse) -> Iterator[tuple[Indices, NDArray[Any]]]:
+    """Yield each row's columns that are not zero, and their cells before the denominator."""
+    if isinstance(matrix, Matrix):
+        for row in matrix.values:
+            yield (columns := np.flatnonzero(row)), row[columns]
+        return
+    for entries in map(slice, matrix.starts, matrix.starts[1:]):
+        yield matrix.columns[entries], matrix.numbers.values[0, matrix.picks[entries]]
 
-    def combine(self, rows: Rows, weights: Sequence[int]) -> tuple[list[int], Fraction]:
-        sums, denominator = self._products(self.cells[np.asarray(rows)].T.tocsr(), weights)
-        return sums, self.unit / denominator
 
-    def _products(self, cells: Any, vector: Sequence[int]) -> tuple[list[int], int]:
-        """Multiply a CSR array by a vector, in multiples of `unit` over one denominator."""
-        integers, denominators = cells.data[None, :], [1]
-        if self.is_float and cells.nnz:
-            integers, denominators = float_rows(integers, self._top_exponent)
-        entries, sums = linear.objects(list(map(int, vector))), []
-        for start, stop in zip(cells.indptr[:-1], cells.indptr[1:], strict=True):
-            sums.append(integers[0, start:stop].astype(object) @ entries[cells.indices[start:stop]])
-        return sums, denominators[0]
+def numbers_of(matrix: Matrix | Sparse) -> Matrix:
+    """Return the numbers that are stored."""
+    return matrix if isinstance(matrix, Matrix) else matrix.numbers
+
+
+class SparseFactor:
+    """A sparse matrix of long integers, as the left side of many exact products."""
+
+    def __init__(self, pattern: Sparse, integers: Integers) -> None:
+        # Both sides are cut into limbs so short that a row's sum of products fits in 63 bits.
+        self._bits = (62 - int(np.diff(pattern.starts).max()).bit_length()) // 2
+        self._limbs = [pattern.filled_with(limb[0]) for limb in _limbs(integers, self._bits)]
+        self._n_rows = pattern.n_rows
+
+    def times(self, right: Integers) -> Integers:
+        """Return the exact matrix product, as Python ints."""
+        total = np.zeros((self._n_rows, right.shape[1]), dtype=object)
+        for i, limb in enumerate(_limbs(right, self._bits)):
+            for j, left in enumerate(self._limbs):
+                total += (left @ limb).astype(object) << (i + j) * self._bits
+        return total
+
+
+def _limbs(integers: Integers, bits: int) -> Iterator[NDArray[np.int64]]:
+    """Yield digits in base 2**bits, from the lowest. The last one carries the sign."""
+    length = linear.bit_length(integers)
+    integers = integers.astype(np.int64) if length < 63 else integers
+    for _ in range((length - 1) // bits):
+        yield (integers & (1 << bits) - 1).astype(np.int64)
+        integers = integers >> bits
+    yield integers.astype(np.int64)
