@@ -12,7 +12,10 @@ from certsep.errors import CertsepError, InputError, InvalidCertificateError, Un
 from certsep.io.data import load_data
 from certsep.io.dataset import Dataset
 from certsep.network import Network
-from certsep.prove.api import certify, certify_sets, check
+from certsep.prove.api import certify, certify_multiclass, certify_sets
+from certsep.checking import check
+from certsep.regression.api import detect_separation
+from certsep.separation import Separation
 
 __version__ = "0.1.0"
 
@@ -25,10 +28,13 @@ __all__ = [
     "InvalidCertificateError",
     "Margin",
     "Network",
+    "Separation",
     "UndecidedError",
     "certify",
+    "certify_multiclass",
     "certify_sets",
     "check",
+    "detect_separation",
     "load_data",
 ]
 

@@ -153,7 +153,7 @@ class Certificate:
 
     @property
     def classes(self) -> tuple[Label, Label]:
-        """The negative and the positive label."""
+        """The negative and the positive label. None stands for all the other classes."""
         return self._claim.classes
 
     @property
@@ -209,7 +209,7 @@ class Certificate:
 
     @classmethod
     def load(cls, path: str | os.PathLike[str]) -> Any:
-        """Read a saved `Certificate` or `CellCertificate`.
+        """Read a saved certificate of any kind, or a bundle of them as a tuple.
 
         A malformed one raises `InvalidCertificateError`.
         """

@@ -11,6 +11,7 @@ opened, the certificate is past the size limit, or the problem file is malformed
 from __future__ import annotations
 
 import bisect
+import collections
 import decimal
 import functools
 import hashlib
@@ -34,6 +35,7 @@ KINDS = [
     *itertools.product(["separable", "inseparable"], ["exact", "enclosure"]),
     ("inseparable", "inverse"),
     ("cells", "pieces"),
+    *itertools.product(["complete", "quasi-complete", "overlap"], ["balance"]),
 ]
 HEX = re.compile(r"0|-?[1-9a-f][0-9a-f]*")
 
@@ -76,7 +78,7 @@ class Inverse(NamedTuple):
 
 
 class Certificate(NamedTuple):
-    classes: list[str]
+    classes: list[str | None]  # None stands for all other labels
     fit_intercept: bool
     rows: list[int]
     weights: list[int]
@@ -99,6 +101,26 @@ class Cells(NamedTuple):
     projection_of: list[int]
     precision: int
     digest: str
+
+
+class Regression(NamedTuple):
+    kind: str
+    classes: list[str | None]  # a third is that of rows with both outcomes
+    fit_intercept: bool
+    separated: list[int]
+    coef: list[int]
+    intercept: int
+    rows: list[int]
+    weights: list[int]
+    denominator: int
+    digest: str
+
+
+class Bundle(NamedTuple):
+    entries: list[tuple[int, Certificate]]  # each after that many layers
+
+
+Single = Certificate | Cells | Regression
 
 
 class RejectedError(Exception):
@@ -157,8 +179,8 @@ def cell(text: str) -> Ratio:
     return numerator, denominator
 
 
-def body(data: bytes, kind: str, names: str) -> list[Any]:
-    found, version, *rest = fields(parse_json(data), f"format version {names}")
+def body(document: Any, kind: str, names: str) -> list[Any]:
+    found, version, *rest = fields(document, f"format version {names}")
     expect(found == kind and type(version) is int and version == 1, f"{kind}, version 1")
     return rest
 
@@ -197,7 +219,7 @@ def read_layer(entry: Any) -> Layer:
 
 
 def read_problem(data: bytes) -> Problem:
-    labels, table, entries = body(data, "certsep-problem", "labels points layers")
+    labels, table, entries = body(parse_json(data), "certsep-problem", "labels points layers")
     points = read_matrix(table)
     expect(type(labels) is list and len(labels) == len(points.rows), "one label a row")
     expect(all(label is None or type(label) is str for label in labels), "labels as strings")
@@ -216,14 +238,62 @@ def read_precision(value: Any) -> int:
     return int(value)
 
 
-def read_certificate(data: bytes) -> Certificate | Cells:
+def read_bundle(document: Any) -> Bundle:
+    (listed,) = body(document, "certsep-bundle", "certificates")
+    entries: list[Any] = []
+    for entry in list_of(dict, listed, "certificates"):
+        layers, inner = fields(entry, "layers certificate")
+        entries.append((layers, cert := read_certificate(inner)))
+        expect(type(layers) is int and layers >= 0 and type(cert) is Certificate, "claims on pairs")
+    expect(bool(entries), "a certificate in the bundle")
+    return Bundle(entries)
+
+
+def read_certificate(document: Any) -> Single:
     claim, witness, digest, notes = body(
-        data, "certsep-certificate", "claim witness problem_sha256 notes"
+        document, "certsep-certificate", "claim witness problem_sha256 notes"
     )
     expect(type(digest) is str and bool(re.fullmatch("[0-9a-f]{64}", digest)), "a SHA-256")
     expect({type(notes), type(claim), type(witness)} == {dict}, "objects for the three parts")
     expect((claim.get("kind"), witness.get("kind")) in KINDS, "known kinds of claim and witness")
+    if witness["kind"] == "balance":
+        return read_regression(claim, witness, digest)
     return (read_cells if claim["kind"] == "cells" else read_pair)(claim, witness, digest)
+
+
+def read_classes(value: Any, may_be_rest: int) -> list[str | None]:
+    expect(type(value) is list, "a list of classes")
+    list_of(str, [n for k, n in enumerate(value) if n is not None or k >= may_be_rest], "classes")
+    return list(value)
+
+
+def read_regression(claim: dict[str, Any], witness: dict[str, Any], digest: str) -> Regression:
+    kind, classes, fit_intercept, separated = fields(
+        claim, "kind classes fit_intercept separated_rows"
+    )
+    _, coef, intercept, rows, weights, denominator = fields(
+        witness, "kind coef intercept rows weights denominator"
+    )
+    cert = Regression(
+        kind,
+        read_classes(classes, 2),
+        fit_intercept,
+        list_of(int, separated, "rows"),
+        list(map(integer, list_of(str, coef, "coefficients"))),
+        integer(intercept),
+        list_of(int, rows, "rows"),
+        list(map(integer, list_of(str, weights, "weights"))),
+        integer(denominator),
+        digest,
+    )
+    expect(
+        len(classes) in (2, 3) and type(fit_intercept) is bool, "two or three classes, and a flag"
+    )
+    expect(
+        len(rows) == len(weights) and cert.denominator > 0,
+        "one weight a row, over a positive integer",
+    )
+    return cert
 
 
 def read_pair(claim: dict[str, Any], witness: dict[str, Any], digest: str) -> Certificate:
@@ -233,7 +303,7 @@ def read_pair(claim: dict[str, Any], witness: dict[str, Any], digest: str) -> Ce
         kind, "inverse layers balanced precision"
     )
     fields(witness, f"kind rows denominator {own}" + " coef intercept" * is_separable)
-    classes, fit_intercept = list_of(str, claim["classes"], "classes"), claim["fit_intercept"]
+    classes, fit_intercept = read_classes(claim["classes"], 1), claim["fit_intercept"]
     expect(len(classes) == 2 and type(fit_intercept) is bool, "two classes, and true or false")
     rows, denominator = list_of(int, witness["rows"], "rows"), integer(witness["denominator"])
     expect(denominator > 0, "a positive denominator")
@@ -332,8 +402,9 @@ def hash_matrix(width: int, rows: list[Row]) -> bytes:
 
 
 def hash_problem(problem: Problem, signs: dict[int, int]) -> str:
-    data = b"certsep-problem-1\n" + hash_integers([2 * row + (signs[row] > 0) for row in signs])
-    data += hash_matrix(problem.points.width, [problem.points.rows[row] for row in signs])
+    signed = [(row, s) for row, sign in signs.items() for s in ([sign] if sign else [-1, 1])]
+    data = b"certsep-problem-1\n" + hash_integers([2 * row + (sign > 0) for row, sign in signed])
+    data += hash_matrix(problem.points.width, [problem.points.rows[row] for row, _ in signed])
     for layer in problem.layers:
         data += f"{layer.kind} {layer.activation}\n".encode()
         data += hash_matrix(*layer.weight) + hash_matrix(*layer.bias)
@@ -557,27 +628,34 @@ def require(holds: bool, condition: str, reason: str) -> None:
         raise RejectedError(condition, reason)
 
 
-def check_form(data: bytes) -> Certificate | Cells:
+def check_form(data: bytes) -> Single | Bundle:
     """1. The file has exactly the fields of its version and kinds, each of the right type."""
     try:
-        return read_certificate(data)
+        document = parse_json(data)
+        is_bundle = type(document) is dict and document.get("format") == "certsep-bundle"
+        return read_bundle(document) if is_bundle else read_certificate(document)
     except (ValueError, RecursionError) as error:
         raise RejectedError("form", str(error)) from None
 
 
-def check_classes(cert: Certificate | Cells, problem: Problem) -> dict[int, int]:
-    """2. The classes differ, and each has a row; of cells, one does. Return the rows' signs."""
+def check_classes(cert: Single, problem: Problem) -> dict[int, int]:
+    """2. The classes differ. Each of a pair has a row; of others, one does. Return the signs."""
     require(len(set(cert.classes)) == len(cert.classes), "classes", "a class is repeated")
     if isinstance(cert, Cells):
         require(bool(set(cert.classes) & set(problem.labels)), "classes", "no row has any class")
         return {}  # the claim is about the network, whatever the rows
-    for name in cert.classes:
-        require(name in problem.labels, "classes", f"no row has the label {name!a}")
-    labelled, positive = enumerate(problem.labels), cert.classes[1]
-    return {row: 1 if name == positive else -1 for row, name in labelled if name in cert.classes}
+    sign_of = dict(zip(cert.classes, (-1, 1, 0), strict=False))
+    signs = {
+        row: sign_of[name if name in sign_of else None]
+        for row, name in enumerate(problem.labels)
+        if name is not None and (name in sign_of or None in sign_of)
+    }
+    holds = bool(signs) if isinstance(cert, Regression) else set(signs.values()) == {-1, 1}
+    require(holds, "classes", f"no row has one of the labels {cert.classes!a}")
+    return signs
 
 
-def check_digest(cert: Certificate | Cells, problem: Problem, signs: dict[int, int]) -> None:
+def check_digest(cert: Single, problem: Problem, signs: dict[int, int]) -> None:
     """3. The digest is that of these rows and this network."""
     matches = cert.digest == hash_problem(problem, signs)
     require(matches, "digest", "the certificate was made for other points, labels or weights")
@@ -773,10 +851,72 @@ def check_error_bound(cert: Cells, layers: list[Layer], boxes: list[Box]) -> Non
             require(holds, "error-bound", f"the bound is not shown on cell {tuple(entry[:-1])}")
 
 
-def check(cert: Certificate | Cells, problem: Problem) -> None:
-    """Raise RejectedError unless the certificate proves its claim about the problem."""
+def is_increasing(rows: list[int], among: Iterable[int]) -> bool:
+    return all(map(operator.lt, rows, rows[1:])) and set(rows) <= set(among)
+
+
+def check_separated_rows(cert: Regression, signs: dict[int, int], problem: Problem) -> None:
+    """19. No layers. The rows increase, have one outcome each, and are all, some or none."""
+    n = len(cert.separated)
+    kind = "overlap" if n == 0 else "complete" if n == len(signs) else "quasi-complete"
+    holds = is_increasing(cert.separated, (row for row, sign in signs.items() if sign))
+    reason = f"the separated rows do not make it {cert.kind}"
+    require(holds and kind == cert.kind and not problem.layers, "separated-rows", reason)
+
+
+def check_direction(cert: Regression, signs: dict[int, int], problem: Problem) -> None:
+    """20. The direction gives each separated row its sign strictly, and every other row zero."""
+    fits = len(cert.coef) == problem.points.width and (cert.fit_intercept or not cert.intercept)
+    require(fits, "direction", "the direction does not fit the columns")
+    coef, separated = dict(enumerate(cert.coef)), set(cert.separated)
+    for row, sign in signs.items():
+        score = dot(coef, cert.intercept, to_point(problem.points.rows[row]))
+        holds = sign * score > 0 if row in separated else score == 0
+        require(holds, "direction", f"row {row} does not have the score that is claimed")
+
+
+def check_balance(cert: Regression, signs: dict[int, int], problem: Problem) -> None:
+    """21. The other rows cancel, with a positive weight on each that has one outcome."""
+    others = signs.keys() - set(cert.separated)
+    require(is_increasing(cert.rows, others), "balance", "a weighted row is out of place")
+    listed = dict(zip(cert.rows, cert.weights, strict=True))
+    sums: dict[tuple[int, int], int] = collections.Counter()  # by column and denominator
+    for row in others:
+        weight = listed.get(row, cert.denominator if signs[row] else 0)
+        require(weight > 0 or not signs[row], "balance", f"row {row} needs a positive weight")
+        ones = [(-1, (1, 1))] * cert.fit_intercept
+        for column, (top, bottom) in [*zip(*problem.points.rows[row], strict=True), *ones]:
+            sums[column, bottom] += weight * (signs[row] or 1) * top
+    totals: dict[int, Fraction] = collections.defaultdict(Fraction)
+    for (column, bottom), top in sums.items():
+        totals[column] += Fraction(top, bottom)
+    require(not any(totals.values()), "balance", "the weighted rows do not cancel")
+
+
+def parts(cert: Single | Bundle, problem: Problem) -> Iterator[tuple[Single, Problem]]:
+    """Yield each certificate in a file with the problem that it is about."""
+    if not isinstance(cert, Bundle):
+        yield cert, problem
+        return
+    for layers, each in cert.entries:
+        require(layers <= len(problem.layers), "layers", f"the problem lacks layer {layers}")
+        yield each, problem._replace(layers=problem.layers[:layers])
+
+
+def check(cert: Single | Bundle, problem: Problem) -> None:
+    """Raise RejectedError unless the file proves every claim in it about the problem."""
+    for part in parts(cert, problem):
+        confirm(*part)
+
+
+def confirm(cert: Single, problem: Problem) -> None:
     signs = check_classes(cert, problem)
     check_digest(cert, problem, signs)
+    if isinstance(cert, Regression):
+        check_separated_rows(cert, signs, problem)
+        check_direction(cert, signs, problem)
+        check_balance(cert, signs, problem)
+        return
     if isinstance(cert, Cells):
         check_structure(cert, problem.points.width)
         check_members(cert, problem)
@@ -845,7 +985,7 @@ def root(square: Ratio, rounding: str) -> str:
     return format(value, "f" if -7 < value.adjusted() < 15 else "e")
 
 
-def describe(cert: Certificate | Cells, problem: Problem) -> str:
+def describe(cert: Single, problem: Problem) -> str:
     if isinstance(cert, Cells):
         error = root((cert.error.numerator**2, cert.error.denominator**2), decimal.ROUND_UP)
         count = sum(label in cert.classes for label in problem.labels)
@@ -855,7 +995,18 @@ def describe(cert: Certificate | Cells, problem: Problem) -> str:
         if all(2 * cert.error * sum(map(abs, gap)) < sum(g * g for g in gap) for gap in gaps):
             return text + "the right target is always the nearest"
         return text + "a wrong target may be nearest"
-    classes = " and ".join(f"{n!a} ({problem.labels.count(n)} rows)" for n in cert.classes)
+    sizes = collections.Counter(check_classes(cert, problem).values())
+    classes = " and ".join(
+        f"{'the rest' if name is None else ascii(name)} ({sizes[sign]} rows)"
+        for name, sign in zip(cert.classes, (-1, 1, 0), strict=False)
+    )
+    if isinstance(cert, Regression):
+        text = f"{classes}, with {problem.points.width} columns and "
+        text += f"{'an' if cert.fit_intercept else 'no'} intercept, are a case of {cert.kind}"
+        return (
+            text
+            + f"{' separation' * bool(cert.separated)}; {len(cert.separated)} rows are separated"
+        )
     text = f"{classes}, with {problem.points.width} columns and {len(problem.layers)} layers, are "
     text += "linearly separable" if cert.separation else "not linearly separable"
     text += "" if cert.fit_intercept else " by a plane through the origin"
@@ -893,7 +1044,8 @@ def main(arguments: list[str]) -> int:
     except (OSError, ValueError, RecursionError) as error:
         print(f"error: {path}: {error}", file=sys.stderr)
         return 2
-    print(f"Confirmed: {describe(cert, problem)}.")
+    for part in parts(cert, problem):
+        print(f"Confirmed: {describe(*part)}.")
     return 0
 
 

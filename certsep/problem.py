@@ -80,12 +80,13 @@ class Problem:
             raise InputError(f"there are {count} classes ({self.listing()}); two are needed{hint}")
         return self.pair(0, 1)
 
-    def pair(self, negative: int, positive: int) -> Pair:
-        """Return the rows of the two classes with these codes."""
-        rows = np.flatnonzero((self.codes == negative) | (self.codes == positive))
+    def pair(self, negative: int | None, positive: int) -> Pair:
+        """Return the rows of the two classes with these codes. None stands for all the rest."""
+        is_used = (self.codes == negative) | (self.codes == positive) | (negative is None)
+        rows, first = np.flatnonzero(is_used), None if negative is None else self.classes[negative]
         signs = np.where(self.codes[rows] == positive, 1, -1).astype(np.int8)
         points = self.points if len(rows) == len(self.codes) else self.points.take(rows)
-        return Pair((self.classes[negative], self.classes[positive]), rows, signs, points)
+        return Pair((first, self.classes[positive]), rows, signs, points)
 
     def listing(self) -> str:
         """List the first few classes, for a message."""
@@ -97,6 +98,11 @@ def label_name(label: Label) -> str:
     is_number = isinstance(label, numbers.Real | Decimal) and not isinstance(label, np.timedelta64)
     is_whole = is_number and -(2**256) < label < 2**256 and label == int(label)
     return str(int(label) if is_whole else label)
+
+
+def class_names(classes: Sequence[Label]) -> list[str | None]:
+    """Name a claim's classes in a file. None, for all the rest, stays as it is."""
+    return [None if label is None else label_name(label) for label in classes]
 
 
 def encode_labels(y: Any) -> tuple[tuple[Label, ...], Indices]:

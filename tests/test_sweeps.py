@@ -22,7 +22,8 @@ from scipy import stats
 
 import certsep
 from certsep import InputError, experiments
-from certsep.experiments import random_network, separation_probability, sweep, trials, workers
+from certsep.experiments import random_network, separation_probability, sweep, trials
+from certsep.parallel import workers
 
 pytestmark = pytest.mark.usefixtures("workspace")
 X, Y = experiments.rings(n_each=12)

@@ -136,10 +136,10 @@ def _integers(name: str, listed: str) -> list[int]:
 
 @contextlib.contextmanager
 def _executor(jobs: int | None, scheduler: str | None) -> Iterator[Any]:
-    from certsep.experiments.workers import LocalProcesses
+    from certsep.parallel.workers import LocalProcesses
 
     if scheduler is not None:
-        from certsep.experiments.cluster import connected
+        from certsep.parallel.cluster import connected
 
         with connected(scheduler) as client:
             yield client

@@ -21,7 +21,7 @@ from certsep.experiments import journal
 from certsep.experiments.layers import Biases, Law, Weights
 from certsep.experiments.rates import Rate, Tally
 from certsep.experiments.trials import Job
-from certsep.experiments.workers import workers_for
+from certsep.parallel.workers import workers_for
 from certsep.io.files import PathLike
 from certsep.network import Network
 from certsep.problem import Problem

@@ -20,7 +20,7 @@ from certsep.experiments.chances import least_chances
 from certsep.experiments.layers import WEIGHTS, Law, Weights, as_size
 from certsep.experiments.rates import clopper_pearson
 from certsep.experiments.trials import SEPARABLE, Job
-from certsep.experiments.workers import Workers, workers_for
+from certsep.parallel.workers import Workers, workers_for
 from certsep.problem import Problem
 from certsep.theory import bounds
 from certsep.theory.events import planar_probability

@@ -1,4 +1,4 @@
-"""The public functions: `certify`, `certify_sets` and `check`."""
+"""The public functions: `certify`, `certify_sets` and `certify_multiclass`."""
 
 from __future__ import annotations
 
@@ -6,7 +6,9 @@ from typing import Any, Literal, overload
 
 from certsep.cell_certificate import CellCertificate, CellClaim
 from certsep.certificate import Certificate, Claim
-from certsep.errors import InputError
+from certsep.errors import UndecidedError
+from certsep.exact.numbers import quoted
+from certsep.prove.tasks import Batch, tasks_of
 from certsep.exact.convert import as_matrix
 from certsep.network import Network, fitted_to
 from certsep.problem import Problem
@@ -113,44 +115,50 @@ def certify_sets(
     return _certify(Problem.of_sets(*sets), network, options, watch)
 
 
-@overload
-def check(certificate: Certificate, X: Any, y: Any, network: Network | None = None) -> Claim: ...
-@overload
-def check(
-    certificate: CellCertificate, X: Any, y: Any, network: Network | None = None
-) -> CellClaim: ...
-def check(
-    certificate: Certificate | CellCertificate, X: Any, y: Any, network: Network | None = None
-) -> Claim | CellClaim:
-    """Confirm that a certificate proves its claim about this data and network.
+def certify_multiclass(
+    X: Any,
+    y: Any,
+    scheme: Literal["ovo", "ovr"] = "ovo",
+    *,
+    network: Network | None = None,
+    norm: _Norm = 2,
+    fit_intercept: bool = True,
+    margin: _Margin = "auto",
+    solver: _Solver = "auto",
+    time_limit: float | None = None,
+    executor: Any = None,
+) -> dict[Any, Certificate]:
+    """Certify every pair of classes, or each class against the rest, with `certify`'s options.
 
-    Returns
-    -------
-    Claim
-        What was proved: ``separable``, ``classes``, ``margin`` and ``fit_intercept``. A
-        `CellCertificate` gives its `CellClaim`, once the rows are seen to lie in their cells too.
-
-    Raises
-    ------
-    InvalidCertificateError
-        Naming the condition that fails, and the row where there is one.
+    Parameters
+    ----------
+    scheme : {"ovo", "ovr"}
+        ``"ovo"`` gives ``{(a, b): certificate}`` for a before b. ``"ovr"`` gives
+        ``{a: certificate}``, whose classes are ``(None, a)``.
+    time_limit : float, optional
+        Seconds for each certificate.
+    executor : concurrent.futures.Executor or Dask client, optional
+        Where to run them.
 
     Examples
     --------
-    >>> X, y = [[0], [1], [4]], ["a", "a", "b"]
-    >>> print(check(certify(X, y), X, y))
-    a and b are linearly separable; the maximum margin is 1.5 (exact)
+    >>> X, y = [[0], [1], [3]], ["a", "b", "c"]
+    >>> {pair: str(each.margin) for pair, each in certify_multiclass(X, y).items()}
+    {('a', 'b'): '0.5', ('a', 'c'): '1.5', ('b', 'c'): '1'}
+    >>> certify_multiclass(X, y, "ovr")["b"]
+    <Certificate: b and the rest are not linearly separable>
     """
-    if not isinstance(certificate, Certificate | CellCertificate):
-        raise InputError(
-            f"expected a Certificate, not {type(certificate).__name__}; "
-            "Certificate.load reads one from a file"
-        )
-    problem = Problem.of(X, y)
+    options, problem = Options.of(norm, fit_intercept, margin, solver, time_limit), Problem.of(X, y)
     network = fitted_to(problem.points, network)
-    if isinstance(certificate, CellCertificate):
-        return verify_cells(certificate, problem, network, Watch())
-    return verify(certificate, problem, network, Watch())
+    batch = Batch(problem, network, options, tasks_of(problem, scheme, [len(network)]), {})
+    found = {}
+    for task, proved, limit in batch.answers(executor, Watch()):
+        classes = batch.classes(task)
+        key = classes if scheme == "ovo" else classes[1]
+        if limit or proved.certificate is None:
+            raise UndecidedError(f"for {quoted(key)}, {limit}", proved)
+        found[key] = proved.certificate
+    return found
 
 
 def _certify(

@@ -16,9 +16,9 @@ from certsep.evaluation import enclose, first_smooth
 from certsep.exact.matrix import Indices
 from certsep.network import Network
 from certsep.outputs import features as exact_features
-from certsep.problem import Pair, Problem, label_name
+from certsep.problem import Pair, Problem, class_names
 from certsep.prove.boxes import Boxes
-from certsep.prove.hulls import Hulls, lower_squared
+from certsep.prove.hulls import Hulls, lower_squared, squared_norm
 from certsep.prove.inverse import System
 from certsep.watch import Watch
 
@@ -90,13 +90,17 @@ def _positive_solution(
 
 
 def _classes(claim: Claim, problem: Problem) -> Pair:
-    names, known = [label_name(label) for label in claim.classes], problem.names
-    if names[0] == names[1]:
+    (negative, positive), known = class_names(claim.classes), problem.names
+    if negative == positive:
         raise InvalidCertificateError("classes", "the two classes are the same")
-    for name in names:
+    for name in (positive,) if negative is None else (negative, positive):
         if name not in known:
             raise InvalidCertificateError("classes", f"no row has the label {name!r}")
-    return problem.pair(*map(known.index, names))
+    if len(known) == 1:
+        raise InvalidCertificateError("classes", "no row has any other label")
+    return problem.pair(
+        None if negative is None else known.index(negative), known.index(str(positive))
+    )
 
 
 def _rows(weights: Weights, rows: Indices) -> Weights:
@@ -152,7 +156,8 @@ def _lower_bound(margin: Margin, plane: Plane, features: Hulls | Boxes, rows: In
         raise InvalidCertificateError(
             "separation", f"row {row} is not strictly on its own side of the plane", row
         )
-    if not 0 < margin.lower_squared <= lower_squared(score, plane.coef, margin.norm):
+    length = features.squared_length if isinstance(features, Hulls) else squared_norm
+    if not 0 < margin.lower_squared <= lower_squared(score, plane.coef, margin.norm, length):
         raise InvalidCertificateError(
             "lower-bound", f"the bound is not positive, or row {row} is nearer the plane", row
         )

@@ -10,13 +10,16 @@ from certsep.certificate import Certificate, Claim, Margin, norm_name
 from certsep.exact.numbers import to_hex
 from certsep.problem import Label
 from certsep.report.text import relative_margin
+from certsep.separation import SeparationClaim
 
 FORMAT = 1
 
 
 def label_record(label: Label) -> object:
     """Keep a label's type where JSON has it."""
-    is_plain = isinstance(label, int | str) or (isinstance(label, float) and math.isfinite(label))
+    is_plain = isinstance(label, int | str | None) or (
+        isinstance(label, float) and math.isfinite(label)
+    )
     return label if is_plain else str(label)
 
 
@@ -34,8 +37,10 @@ def margin_record(margin: Margin | None) -> dict[str, Any] | None:
     }
 
 
-def claim_record(claim: Claim | CellClaim) -> dict[str, Any]:
+def claim_record(claim: Claim | CellClaim | SeparationClaim) -> dict[str, Any]:
     """Describe a claim."""
+    if isinstance(claim, SeparationClaim):
+        return vars(claim) | {"classes": list(map(label_record, claim.classes))}
     if isinstance(claim, CellClaim):
         return {
             "classes": list(map(label_record, claim.classes)),
@@ -51,6 +56,7 @@ def claim_record(claim: Claim | CellClaim) -> dict[str, Any]:
         "separable": claim.separable,
         "fit_intercept": claim.fit_intercept,
         "margin": margin_record(claim.margin),
+        "layers": claim._layers,
     }
 
 

@@ -55,8 +55,16 @@ def describe_claim(claim: Claim) -> str:
     )
 
 
+def name_classes(classes: Sequence[object]) -> str:
+    """Name the two sides of a claim."""
+    negative, positive = classes
+    if negative is None:
+        return f"{printable(positive)} and the rest"
+    return f"{printable(negative)} and {printable(positive)}"
+
+
 def _verdict(claim: Claim) -> str:
-    text = " and ".join(map(printable, claim.classes))
+    text = name_classes(claim.classes)
     text += " are linearly separable" if claim.separable else " are not linearly separable"
     text += "" if claim.fit_intercept else " by a plane through the origin"
     return text + (f" after {count(claim._layers, 'layer')}" if claim._layers else "")

@@ -1,4 +1,4 @@
-"""Running trials here, or on any executor, with the data sent to each worker once."""
+"""Running tasks here, or on any executor, with the data sent to each worker once."""
 
 from __future__ import annotations
 
@@ -13,13 +13,19 @@ import threading
 import uuid
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Protocol
 
 from certsep.errors import InputError, UndecidedError
-from certsep.experiments.layers import Law
-from certsep.experiments.trials import Job, Trial
 
-_Batch = tuple[Law, Sequence[int]]
+
+class Job(Protocol):
+    """What all tasks share."""
+
+    def run(self, kind: Any, number: int, /) -> Any:
+        """Do one task."""
+
+
+_Batch = tuple[Any, Sequence[int]]
 _BATCH, _MOST_JOBS = 16, 4
 
 _jobs: dict[str, Job] = {}  # in each worker
@@ -38,10 +44,10 @@ def _install(key: str, job: Job) -> None:
         _jobs.pop(old, None)
 
 
-def _run_batch(key: str, law: Law, numbers: Sequence[int]) -> list[Trial] | None:
-    """Run some trials, or return None if this worker has yet to get the job."""
+def _run_batch(key: str, kind: Any, numbers: Sequence[int]) -> list[Any] | None:
+    """Run some tasks, or return None if this worker has yet to get the job."""
     job = _jobs.get(key)
-    return None if job is None else [job.run(law, number) for number in numbers]
+    return None if job is None else [job.run(kind, number) for number in numbers]
 
 
 def _start_process(key: str, job: Job) -> None:
@@ -60,17 +66,17 @@ def _start_process(key: str, job: Job) -> None:
 
 
 class Workers:
-    """Where one job's trials run. Get it from `workers_for`."""
+    """Where one job's tasks run. Get it from `workers_for`."""
 
     def __init__(self, job: Job, key: str, executor: Any, count: int) -> None:
         self._job, self._key, self._executor, self._count = job, key, executor, count
 
     def run(
-        self, work: Iterable[tuple[Law, Iterable[int]]], size: int
-    ) -> Iterator[tuple[Law, Trial]]:
-        """Yield each of about this many trials as it ends. Only a few are ever waiting."""
+        self, work: Iterable[tuple[Any, Iterable[int]]], size: int
+    ) -> Iterator[tuple[Any, Any]]:
+        """Yield each result as it comes. Tasks go in batches that suit this many, few at once."""
         if self._executor is None:
-            yield from ((law, self._job.run(law, n)) for law, numbers in work for n in numbers)
+            yield from ((kind, self._job.run(kind, n)) for kind, numbers in work for n in numbers)
             return
         batches = _batches(work, min(size // (8 * self._count) + 1, _BATCH))
         pending: dict[futures.Future[Any], _Batch] = {}
@@ -85,9 +91,9 @@ class Workers:
                     return
                 for future in futures.wait(pending, return_when=futures.FIRST_COMPLETED).done:
                     batch = pending.pop(future)
-                    if (trials := future.result()) is None:
+                    if (results := future.result()) is None:
                         missed.append(batch)
-                    yield from ((batch[0], trial) for trial in trials or ())
+                    yield from ((batch[0], result) for result in results or ())
                 if missed:  # the worker that missed is idle, so it is the likeliest to get this
                     self._executor.submit(_install, self._key, self._job).result()
         except (futures.BrokenExecutor, futures.CancelledError) as error:
@@ -97,11 +103,11 @@ class Workers:
                 future.cancel()
 
 
-def _batches(work: Iterable[tuple[Law, Iterable[int]]], size: int) -> Iterator[_Batch]:
-    for law, numbers in work:
+def _batches(work: Iterable[tuple[Any, Iterable[int]]], size: int) -> Iterator[_Batch]:
+    for kind, numbers in work:
         rest = iter(numbers)
         while batch := list(itertools.islice(rest, size)):
-            yield law, batch
+            yield kind, batch
 
 
 @contextlib.contextmanager
@@ -117,7 +123,7 @@ def workers_for(job: Job, executor: Any) -> Iterator[Workers]:
         ) as pool:
             yield Workers(job, key, pool, executor.count)
     elif hasattr(executor, "register_plugin"):
-        from certsep.experiments.cluster import preloaded
+        from certsep.parallel.cluster import preloaded
 
         with preloaded(executor, key, _install, job) as (pool, count):
             yield Workers(job, key, pool, count)

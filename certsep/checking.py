@@ -1,0 +1,73 @@
+"""The public `check`, for every kind of certificate."""
+
+from __future__ import annotations
+
+from typing import Any, overload
+
+from certsep.cell_certificate import CellCertificate, CellClaim
+from certsep.certificate import Certificate, Claim
+from certsep.errors import InputError
+from certsep.network import Network, fitted_to
+from certsep.problem import Problem
+from certsep.prove.cells import verify_cells
+from certsep.prove.verify import verify
+from certsep.regression.api import check_separation
+from certsep.separation import Separation, SeparationClaim
+from certsep.watch import Watch
+
+
+@overload
+def check(certificate: Certificate, X: Any, y: Any, network: Network | None = None) -> Claim: ...
+@overload
+def check(
+    certificate: CellCertificate, X: Any, y: Any, network: Network | None = None
+) -> CellClaim: ...
+@overload
+def check(
+    certificate: Separation, X: Any, y: Any, *, sample_weight: Any = None
+) -> SeparationClaim: ...
+def check(
+    certificate: Certificate | CellCertificate | Separation,
+    X: Any,
+    y: Any,
+    network: Network | None = None,
+    *,
+    sample_weight: Any = None,
+) -> Claim | CellClaim | SeparationClaim:
+    """Confirm that a certificate proves its claim about this data and network.
+
+    Returns
+    -------
+    Claim
+        What was proved: ``separable``, ``classes``, ``margin`` and ``fit_intercept``. A
+        `CellCertificate` gives its `CellClaim`, once the rows are seen to lie in their cells too.
+        A result of `detect_separation`, with the same `sample_weight`, gives its ``kind`` and
+        ``separated_rows``.
+
+    Raises
+    ------
+    InvalidCertificateError
+        Naming the condition that fails, and the row where there is one.
+
+    Examples
+    --------
+    >>> X, y = [[0], [1], [4]], ["a", "a", "b"]
+    >>> print(check(certify(X, y), X, y))
+    a and b are linearly separable; the maximum margin is 1.5 (exact)
+    """
+    if isinstance(certificate, Separation):
+        if network is not None:
+            raise InputError("a regression's certificate is about the data itself, with no network")
+        return check_separation(certificate, X, y, sample_weight)
+    if sample_weight is not None:
+        raise InputError("sample_weight goes only with a result of detect_separation")
+    if not isinstance(certificate, Certificate | CellCertificate):
+        raise InputError(
+            f"expected a Certificate, not {type(certificate).__name__}; "
+            "Certificate.load reads one from a file, or a tuple of them to check in turn"
+        )
+    problem = Problem.of(X, y)
+    network = fitted_to(problem.points, network)
+    if isinstance(certificate, CellCertificate):
+        return verify_cells(certificate, problem, network, Watch())
+    return verify(certificate, problem, network, Watch())

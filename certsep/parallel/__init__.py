@@ -1,0 +1,1 @@
+"""Running many independent tasks on other processes or machines."""

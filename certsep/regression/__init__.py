@@ -1,0 +1,1 @@
+"""Separation in logistic regression: which rows are predicted perfectly, and why."""

@@ -1,0 +1,136 @@
+"""The public `detect_separation`."""
+
+from __future__ import annotations
+
+import dataclasses
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+import numpy as np
+
+from certsep.errors import InputError
+from certsep.exact.convert import as_array, as_matrix, is_sequence
+from certsep.exact.matrix import Matrix
+from certsep.io.data import read_datasets, several
+from certsep.io.dataset import Origin
+from certsep.io.frame_table import is_frame
+from certsep.io.reading import Column, Reading
+from certsep.prove.options import Options
+from certsep.regression.design import Design, Mask, Outcome, are_positive
+from certsep.regression.detect import detect
+from certsep.regression.verify import verify_separation
+from certsep.separation import Separation, SeparationClaim
+from certsep.watch import Watch
+
+
+def detect_separation(
+    X: Any,
+    y: Any,
+    fit_intercept: bool = True,
+    *,
+    categorical: Iterable[Column] | Column = (),
+    sample_weight: Any = None,
+    time_limit: float | None = None,
+) -> Separation:
+    """Prove whether a logistic regression has complete, quasi-complete or no separation.
+
+    With signs s, a row is *separated* if some β has ``s_i x_i·β ≥ 0`` on every row and ``> 0`` on
+    that one. The maximum-likelihood estimate exists exactly when no row is.
+
+    Parameters
+    ----------
+    X : array, list of rows or data frame
+        A frame is read as `load_data` reads it, and each categorical column loses its first level.
+        A constant column serves as the intercept. Columns may be collinear.
+    y : sequence, or table of two columns
+        Two labels, of which the one that sorts last is a success; or successes and failures.
+    fit_intercept : bool
+    categorical : sequence of str or int
+        Columns whose numbers are codes for levels.
+    sample_weight : sequence, optional
+        Only whether a weight is zero matters.
+    time_limit : float, optional
+
+    Examples
+    --------
+    >>> result = detect_separation([[0], [0], [1], [1], [0], [0]], [1, 1, 1, 1, 0, 0])
+    >>> result.kind, result.separated_rows, dict(result.coefficients)
+    ('quasi-complete', (2, 3), {'(Intercept)': 'finite', 'x0': '+inf'})
+    """
+    options = Options.of(2, fit_intercept, "skip", "auto", time_limit)
+    watch, named = Watch(options.time_limit), several(categorical)
+    design, notices = _design(X, y, options.fit_intercept, named, sample_weight)
+    columns = [column if isinstance(column, str) else int(column) for column in named]
+    asked = {"categorical": columns, "intercept": options.fit_intercept}
+    result = detect(design, watch, {"asked": asked, "read": notices})
+    if not hasattr(X, "iloc"):
+        return result
+    return dataclasses.replace(result, _index=tuple(X.index[list(result.separated_rows)]))
+
+
+def check_separation(result: Separation, X: Any, y: Any, sample_weight: Any) -> SeparationClaim:
+    """Build the design as the notes say it was built, and confirm the result on it."""
+    asked = found if isinstance(found := result.notes.get("asked"), dict) else {}
+    named = tuple(listed) if isinstance(listed := asked.get("categorical"), list) else ()
+    design, _ = _design(X, y, asked.get("intercept") is not False, named, sample_weight)
+    return verify_separation(result, design.problem, design.outcome.kept)
+
+
+def _design(
+    X: Any, y: Any, intercept: bool, categorical: tuple[Any, ...], weights: Any
+) -> tuple[Design, list[str]]:
+    points, origins, kept, notices = _columns(X, categorical)
+    for name, given in (("y", y), ("sample_weight", weights)):
+        if hasattr(X, "iloc") and hasattr(given, "iloc") and not X.index.equals(given.index):
+            raise InputError(f"X and {name} have different indexes; align them first")
+    if weights is not None:
+        if not is_sequence(weights):
+            raise InputError("sample_weight must hold one number a row")
+        kept &= _counts(
+            as_array(weights).reshape(-1, 1), "sample_weight", ["the weight"], len(kept)
+        )[:, 0]
+    if _is_grouped(y):
+        counts = _counts(y, "y", ["the count of successes", "the count of failures"], len(kept))
+        outcome = Outcome.of_counts(counts[:, 0], counts[:, 1], kept)
+    else:
+        name = getattr(y, "name", None)
+        hint = ", or give successes and failures as two columns"
+        outcome = Outcome.of_labels(name if isinstance(name, str) and name else "y", y, kept, hint)
+    return Design(points, origins, outcome, intercept), notices
+
+
+def _columns(
+    X: Any, categorical: tuple[Any, ...]
+) -> tuple[Matrix, Sequence[Origin], Mask, list[str]]:
+    """Return every row, marking as not kept those that have a missing cell."""
+    if not is_frame(X) and not categorical:
+        points = as_matrix(X, "X")
+        return (
+            points,
+            [Origin(j, None) for j in range(points.n_columns)],
+            np.ones(points.n_rows, bool),
+            [],
+        )
+    source = X if is_frame(X) else _as_array(as_matrix(X, "X"))
+    [data] = read_datasets([source], Reading(categorical=categorical, labelled=False), Watch())
+    found, kept = data._points, np.isin(np.arange(len(source)), data.rows)
+    values = np.zeros((len(kept), found.n_columns), dtype=found.values.dtype)
+    values[kept] = found.values
+    return Matrix(values, found.denominator), data.origins, kept, [*data.notices, *data.warnings]
+
+
+def _as_array(points: Matrix) -> Any:
+    return points.values if points.is_native else points.to_objects()
+
+
+def _is_grouped(y: Any) -> bool:
+    if hasattr(y, "shape"):
+        return len(y.shape) == 2 and y.shape[1] == 2
+    return isinstance(y, list | tuple) and bool(y) and is_sequence(y[0]) and len(y[0]) == 2
+
+
+def _counts(table: Any, name: str, what: Sequence[str], n_rows: int) -> Mask:
+    counts = as_matrix(table, name)
+    if counts.n_rows != n_rows:
+        raise InputError(f"X has {n_rows} rows but {name} has {counts.n_rows}")
+    return are_positive(counts, what, lambda row: f"{name}, row {row}")
