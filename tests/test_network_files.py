@@ -106,7 +106,7 @@ def test_a_name_must_not_contradict_the_content(name, message, tmp_path):
 @pytest.mark.parametrize("data", [b"x,y\n1,2\n", bytes(100), bytes(range(255, 0, -1))])
 def test_other_content(data, tmp_path):
     (tmp_path / "a.onnx").write_bytes(data)
-    with pytest.raises(InputError, match="is not a network"):
+    with pytest.raises(InputError, match=r"cannot be read as an \.npz, ONNX or safetensors"):
         Network.load(tmp_path / "a.onnx")
 
 

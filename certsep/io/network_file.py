@@ -73,7 +73,7 @@ def _format_of(path: PathLike) -> str:
         is_torch = suffix in (".pt", ".pth", ".ckpt") or b"torch" in head
         raise _pickled(path, is_torch=is_torch)
     if found is None:
-        raise InputError(f"{path} is not a network: its content is not .npz, ONNX or safetensors")
+        raise InputError(f"{path} cannot be read as an .npz, ONNX or safetensors network")
     if suffix in _SIGNATURES and suffix != found:
         raise InputError(f"{path} is named {suffix} but its content looks like {found}; rename it")
     return found
