@@ -12,6 +12,11 @@ MAX_DIGITS = 10_000
 MAX_EXPONENT = 10_000
 MAX_BITS = 2**20
 MAX_FILE_BYTES = 2**30
+MAX_TABLE_CELLS = 10**8
+MAX_COLUMNS = 10**6
+MAX_ROWS = 2 * 10**7
+MAX_LINE_LENGTH = 2**25
+MAX_WORKBOOK_BYTES = 2**28
 MAX_HEX_DIGITS = 2**22
 MAX_READOUT_BITS = 2**29
 MAX_PRECISION = 2**13
@@ -24,3 +29,21 @@ def require_cells(shape: Sequence[int], what: str) -> None:
     if math.prod(shape) > MAX_CELLS:
         size = " x ".join(f"{length:,}" for length in shape)
         raise InputError(f"{what} has {size} cells; the limit is {MAX_CELLS:,}")
+
+
+def require_table(n_rows: int, n_columns: int, what: str) -> None:
+    """Refuse a table that is built cell by cell, which a small file can ask for, if too large."""
+    if n_columns > MAX_COLUMNS:
+        raise InputError(f"{what} has more than the limit of {MAX_COLUMNS:,} columns")
+    if n_rows > MAX_ROWS:
+        raise InputError(f"{what} has more than the limit of {MAX_ROWS:,} rows")
+    if n_rows * n_columns > MAX_TABLE_CELLS:
+        size = f"{n_rows:,} x {n_columns:,}"
+        raise InputError(f"{what} has {size} cells; the limit is {MAX_TABLE_CELLS:,}")
+
+
+def require_expansion(n_bytes: int, what: str, most: int | None = None) -> None:
+    """Refuse packed data that would unpack to too many bytes."""
+    most = most or MAX_FILE_BYTES
+    if n_bytes > most:
+        raise InputError(f"{what} expands past the limit of {most:,} bytes")

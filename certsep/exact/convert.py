@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from certsep.errors import InputError
+from certsep.exact.assemble import densify, side_by_side
 from certsep.exact.matrix import Matrix
 from certsep.exact.numbers import NumberError, Ratio, as_ratio, not_finite, quoted
 from certsep.limits import require_cells
@@ -28,8 +29,7 @@ def as_matrix(data: Any, name: str, columns: Sequence[object] | None = None) -> 
     if hasattr(data, "to_frame"):
         return _from_frame(data.to_frame(), name)
     if hasattr(data, "toarray"):
-        require_cells(data.shape, name)
-        data = data.toarray()
+        data = sparse_to_array(data, name)
     array = np.asarray(data) if hasattr(data, "__array__") else _from_rows(data, name)
     _require_table(array.shape, name)
 
@@ -39,6 +39,14 @@ def as_matrix(data: Any, name: str, columns: Sequence[object] | None = None) -> 
     if np.ma.is_masked(data):
         raise InputError(f"{place(*np.argwhere(data.mask)[0])}: the cell is masked")
     return _from_array(array, place)
+
+
+def sparse_to_array(sparse: Any, name: str) -> NDArray[Any]:
+    """Return the cells of a SciPy sparse matrix or array."""
+    _require_table(tuple(sparse.shape), name)
+    entries = sparse.tocoo(copy=True)
+    entries.sum_duplicates()  # as SciPy itself reads an entry that is stored twice
+    return densify(entries.shape, entries.row, entries.col, entries.data, name)
 
 
 def from_cells(cells: NDArray[Any], read: Callable[[Any], Ratio], place: Place) -> Matrix:
@@ -85,7 +93,7 @@ def _from_frame(frame: Any, name: str) -> Matrix:
     for position, title in enumerate(frame.columns):
         column = frame.iloc[:, position] if hasattr(frame, "iloc") else frame[title]
         parts.append(as_matrix(as_array(column)[:, None], name, [title]))
-    return Matrix.stack(parts, axis=1)
+    return side_by_side(parts)
 
 
 def _from_rows(data: Any, name: str) -> NDArray[Any]:

@@ -80,6 +80,12 @@ def quoted(value: object) -> str:
 
 def parse_decimal(text: str) -> Ratio:
     """Read decimal text exactly, as an integer over a power of ten."""
+    digits, exponent = split_decimal(text)
+    return (digits * 10**exponent, 1) if exponent >= 0 else (digits, 10**-exponent)
+
+
+def split_decimal(text: str) -> tuple[int, int]:
+    """Read decimal text as an integer and the power of ten that it is multiplied by."""
     text = text.strip()
     match = DECIMAL.fullmatch(text) if len(text) <= MAX_DIGITS else None
     if match is None:
@@ -88,9 +94,8 @@ def parse_decimal(text: str) -> Ratio:
     exponent = _integer(power) if power else 0
     if abs(exponent) > MAX_EXPONENT:
         raise NumberError(f"{quoted(text)} has an exponent past the limit of {MAX_EXPONENT:,}")
-    exponent -= len(part)
-    digits = _integer(sign + whole + part)
-    return (digits * 10**exponent, 1) if exponent >= 0 else (digits, 10**-exponent)
+    part = part.rstrip("0")
+    return _integer(sign + (whole or "0") + part), exponent - len(part)
 
 
 def whole_number(text: str) -> int | None:
