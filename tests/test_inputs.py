@@ -7,6 +7,7 @@ from fractions import Fraction
 
 import numpy as np
 import pandas as pd
+import polars as pl
 import pytest
 import scipy.sparse
 from helpers import as_document, assert_proved, failed_condition, squared_margin
@@ -24,7 +25,17 @@ def test_every_real_dtype(dtype):
 
 @pytest.mark.parametrize(
     "convert",
-    [pd.DataFrame, scipy.sparse.csr_array, np.ma.array, iter, lambda X: list(np.float32(X))],
+    [
+        pd.DataFrame,
+        lambda X: pl.DataFrame(X, orient="row"),
+        scipy.sparse.csr_array,
+        scipy.sparse.lil_matrix,
+        lambda X: scipy.sparse.csc_array(np.array(X, dtype=bool)),
+        lambda _: scipy.sparse.coo_array(([1, 1, 1, 3, -2], ([0, 1, 2, 2, 2], [1, 0, 0, 1, 1]))),
+        np.ma.array,
+        iter,
+        lambda X: list(np.float32(X)),
+    ],
 )
 def test_other_containers(convert):
     assert squared_margin(convert(X), Y) == Fraction(1, 8)
@@ -50,6 +61,8 @@ def test_other_containers(convert):
         ([[np.int64(2**62)], [2**64]], 3 * 2**62),
         ([[Decimal("0.1")], [0.1]], Fraction(0.1) - Fraction(1, 10)),
         (pd.DataFrame({"a": [2**60, 2**60 + 1], "b": [0.5, 0.5]}), 1),
+        (pl.DataFrame({"a": [2**60, 2**60 + 1], "b": [0.5, 0.5]}), 1),
+        (pl.DataFrame({"a": [Decimal("0.1"), Decimal("0.3")]}), Fraction(1, 5)),
         (pd.DataFrame({"a": pd.array([2**60, 2**60 + 1], "Int64"), "b": [Decimal(".1")] * 2}), 1),
     ],
 )
@@ -117,6 +130,8 @@ def test_any_two_labels(classes):
         ([[Decimal("1e999999999")], [1]], [0, 1], "exponent past the limit"),
         ([[1 << 2**21], [1]], [0, 1], "row 0, column 0: .*limit"),
         (np.broadcast_to(1.0, (10**5, 10**5)), [0, 1], "100,000 x 100,000 cells; the limit"),
+        (scipy.sparse.coo_array((10**5, 10**5)), [0, 1], "100,000 x 100,000 cells; the limit"),
+        (pl.DataFrame({"a": [1, None]}), [0, 1], "row 1, column 'a'"),
         ([[1, 2], [3]], [0, 1], "row 1: 1 values, where row 0 has 2"),
         ([1, 2], [0, 1], "row 0: expected a list"),
         (np.zeros(2), [0, 1], "two dimensions"),

@@ -1,4 +1,4 @@
-"""Reading CSV, .npy and .npz files."""
+"""Reading plain CSV, .npy and .npz files."""
 
 import io
 import zipfile
@@ -14,6 +14,7 @@ from hypothesis import strategies as st
 from certsep import InputError, load_data
 
 pytestmark = pytest.mark.usefixtures("workspace")
+STRICT = {"strict": True, "label": -1}
 
 
 def load(text, **options):
@@ -73,8 +74,8 @@ def test_whole_numbers_as_labels_are_ints():
     assert load("1,+1\n2,1.0\n3,-1\n4,10\n").y.tolist() == [1, 1, -1, 10]
 
 
-def test_an_unnamed_column_draws_a_notice():
-    assert "column 0 has no name" in load(",x,y\n0,5,a\n1,6,b\n").notices[-1]
+def test_an_unnamed_column_that_is_no_index_draws_a_warning():
+    assert "column 0 has no name" in load(",x,y\n0.5,5,a\n1,6,b\n").warnings[0]
 
 
 @pytest.mark.parametrize(
@@ -83,24 +84,24 @@ def test_an_unnamed_column_draws_a_notice():
         ("", {}, "has no rows"),
         ("u,label\n", {}, "a header but no rows"),
         ("1,2,a\n3,b\n", {}, "line 2: 2 comma-separated cells, where line 1 has 3"),
-        ("1;2;a\n3;4;b\n", {}, "separated by commas"),
-        ("u,v,y\n1,2,a\n3,nan,b\n", {}, "line 3, column 'v': NaN"),
+        ("1~2~a\n3~4~b\n", {}, "give their --separator"),
+        ("u,v,y\n1,2,a\n3,nan,b\n", STRICT, "line 3, column 'v' is missing"),
         ("-Inf,a\n3,b\n", {}, "line 1.*column 0: infinity"),
-        ("1,oops,a\n3,4,b\n5,6,a\n", {}, "line 1, .*--header.*'oops' is not a number"),
+        ("1,oops,a\n3,4,b\n5,6,a\n", {}, "line 1, .*'oops' is not a number.*--header"),
         ("oops,a\n3,b\n5,a\n", {}, "'oops' is not a number"),
-        ("a,1,2\nb,3,4\n", {}, "column 0 .*needs --label or --drop"),
-        ("1,2,a\n3,,b\n", {}, "line 2, column 1: the cell is empty"),
+        ("a,1,2\nb,3,4\n", STRICT, "row-name column 0, .*--drop"),
+        ("1,2,a\n3,,b\n", STRICT, "line 2, column 1 is missing"),
         ("1,a\n1_0,b\n", {}, "'1_0' is not a number"),
         ("1,a\n\u0661,b\n", {}, "is not a number"),
-        ("1,a\n2,\n", {}, "line 2, column 1: the label is missing"),
-        ("1,0\n2,NaN\n", {}, "line 2, column 1: the label is missing"),
+        ("1,a\n2,\n", STRICT, "line 2, column 1 is missing"),
+        ("1,0\n2,NaN\n", STRICT, "line 2, column 1 is missing"),
         ("1,a\n1e999999999,b\n", {}, "line 2, column 0: .*exponent past the limit"),
         ("1,a\n1e-" + "9" * 5000 + ",b\n", {}, "exponent past the limit"),
         ("1,a\n" + "9" * 10_001 + ",b\n", {}, "10,001 characters; the limit"),
         ("1,a\n1e999,b\n", {"numbers": "binary"}, "infinite as a float64"),
         ('1,a\n2,"b\n', {}, "line 2 is not valid CSV"),
-        (b"1,a\n2,\xe9\n", {}, "line 2: the text is not UTF-8"),
-        ("1,a\n".encode("utf-16"), {}, "not UTF-8 text"),
+        (b"1,a\n2,\xe9\n", STRICT, "line 2 is not UTF-8.*--encoding"),
+        ("1,a\n".encode("utf-16"), {"encoding": "utf-8"}, "line 1: the text is not utf-8"),
         ("u,y\n1,a\n", {"label": "kind"}, "no column 'kind'.*named u, y"),
         ("1,a\n", {"drop": [2]}, "no column 2.*0 to 1"),
         ("u,u,y\n1,2,a\n", {"drop": "u"}, "several columns named 'u'"),
@@ -183,9 +184,10 @@ def test_a_truncated_numpy_file(suffix):
 @pytest.mark.parametrize(
     ("arrays", "message"),
     [
-        ({"a": np.eye(2), "b": [0, 1]}, "no array 'y' of labels; it holds a, b"),
-        ({"a": np.eye(2), "b": np.eye(2), "y": [0, 1]}, "exactly one array"),
-        ({"X": [[1, np.nan]], "y": [0]}, "array X, row 0, column 1: NaN"),
+        ({"a": np.eye(2), "b": [0, 1], "c": [1, 0]}, r"a \(2 x 2\), b \(2\), c .*with --label"),
+        ({"a": np.eye(2), "b": np.eye(2), "y": [0, 1]}, "choose the points with --array"),
+        ({"X": [[1, np.inf]], "y": [0]}, "array X, row 0, column 1: infinity"),
+        ({"X": np.eye(3), "y": [0, 1], "other": np.eye(2)}, "3 rows but y has 2 labels"),
         ({"X": np.zeros((0, 2)), "y": []}, "not a plain table"),
     ],
 )

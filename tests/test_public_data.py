@@ -9,6 +9,8 @@ import numpy as np
 import pytest
 from helpers import ROOT, run, run_copied_checker
 
+from certsep import load_data
+
 FOLDER = Path(os.environ.get("CERTSEP_PUBLIC_DATA", ROOT.parent / "shared/data"))
 pytestmark = pytest.mark.skipif(not FOLDER.is_dir(), reason="CERTSEP_PUBLIC_DATA is not a folder")
 
@@ -25,6 +27,25 @@ pytestmark = pytest.mark.skipif(not FOLDER.is_dir(), reason="CERTSEP_PUBLIC_DATA
         ("tables/iris.data --classes Iris-versicolor Iris-virginica", None),
         ("tables/banknote_authentication.csv", None),
         ("tables/ionosphere.csv", None),
+        ("tables/wine.data --label 0 --classes 1 2", "0.387513808164848"),
+        ("tables/wine.data --label 0 --classes 1 3", "1.32880814515306"),
+        ("tables/agaricus-lepiota.data --label 0", "0.274959710564587"),
+        ("tables/heart_scale", None),
+        ("tables/a1a", None),
+        ("tables/weather.numeric.arff", None),
+        ("tables/winequality-red.csv --classes 3 8", "0.405608944536742"),
+        (
+            "tables/penguins.csv --label species --columns 2,3,4,5 --classes Adelie Chinstrap",
+            Fraction(10030022500, 676704033769),
+        ),
+        ("tables/Raisin_Dataset.xlsx", None),
+        ("tables/colon.mat", "6.64886191180769"),
+        ("separation/endometrial.csv", None),
+        ("separation/silvapulle1981.csv", None),
+        ("separation/csepdat1.csv", Fraction(1, 4)),
+        ("separation/ovldat1.csv", None),
+        ("separation/glmdr_complete.txt.gz", Fraction(100)),
+        ("separation/glmdr_quasi.txt.gz", None),
         ("mnist.npz --label y_train --classes 2 7", "5.19025521303470"),
         ("mnist.npz --label y_train --classes 3 8", None),
     ],
@@ -39,8 +60,39 @@ def test_known_answers(command, expected):
         assert margin["lower_squared"] == f"{expected.numerator:x}/{expected.denominator:x}"
     else:
         assert (margin and margin["decimal"]) == expected
+    assert run("check", "c", FOLDER / name).code == 0
     run("export", FOLDER / name, *flags, "-o", "p")
     assert run_copied_checker("c", "p").code == 0
+
+
+@pytest.mark.parametrize(
+    ("name", "label", "shape", "label_name"),
+    [
+        ("tables/agaricus-lepiota.data", 0, (8124, 117), 0),
+        ("tables/heart_scale", None, (270, 13), "label"),
+        ("tables/a1a", None, (1605, 119), "label"),
+        ("tables/weather.numeric.arff", None, (14, 7), "play"),
+        ("tables/winequality-red.csv", None, (1599, 11), "quality"),
+        ("tables/penguins.csv", "species", (333, 10), "species"),
+        ("tables/Raisin_Dataset.xlsx", None, (900, 7), "Class"),
+        ("tables/colon.mat", None, (62, 2000), "Y"),
+        ("tables/ionosphere.csv", None, (351, 34), 34),
+        ("tables/banknote_authentication.csv", None, (1372, 4), 4),
+        ("separation/endometrial.csv", None, (79, 3), "HG"),
+        ("separation/silvapulle1981.csv", None, (35, 1), "y"),
+        ("separation/ovldat1.csv", None, (25, 2), "y"),
+        ("separation/glmdr_quasi.txt.gz", None, (10, 1), "y"),
+        ("mnist.npz", "y_test", (10_000, 784), "y_test"),
+    ],
+)
+def test_every_row_and_column_is_read(name, label, shape, label_name):
+    data = load_data(FOLDER / name, label)
+    assert (data.X.shape, data.label_name, data.warnings) == (shape, label_name, ())
+
+
+def test_a_wrong_default_is_pointed_out():
+    assert "perhaps column 0 (3 values)" in run("certify", FOLDER / "tables/wine.data").err
+    assert "looks like an ID" in load_data(FOLDER / "tables/wdbc.data", 1).warnings[0]
 
 
 @pytest.mark.usefixtures("workspace")

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import shlex
 
 import click
@@ -31,8 +32,7 @@ def check(cert: str, source: Source, as_json: bool) -> int:
     """
     try:
         certificate = Certificate.load(cert)
-        inputs = _load(source, certificate)
-        claim = _verify(certificate, inputs)
+        inputs, claim = _confirm(source, certificate)
     except InvalidCertificateError as error:
         fault = {"condition": error.condition, "row": error.row, "message": str(error)}
         console.answer(f"Rejected. {error}", {"valid": False, "results": [], **fault}, as_json)
@@ -52,8 +52,28 @@ def check(cert: str, source: Source, as_json: bool) -> int:
     return Exit.PROVED
 
 
-def _load(source: Source, certificate: Certificate | CellCertificate) -> Inputs:
-    repeated = source.repeating(certificate.notes.get("reading"))
+def _confirm(
+    source: Source, certificate: Certificate | CellCertificate
+) -> tuple[Inputs, Claim | CellClaim]:
+    """Read with the recorded flags and, if that fails, with the recorded guesses as well.
+
+    In this order a file that was saved again in another way is still confirmed, and so is a
+    certificate from a release that guessed differently.
+    """
+    recorded = certificate.notes.get("reading")
+    repeated = source.repeating(recorded)
+    try:
+        inputs = _load(source, repeated)
+        return inputs, _verify(certificate, inputs)
+    except (InputError, InvalidCertificateError):
+        if (pinned := repeated.repeating_guesses(recorded)) is not None:
+            with contextlib.suppress(InputError, InvalidCertificateError):
+                inputs = pinned.load()
+                return inputs, _verify(certificate, inputs)
+        raise
+
+
+def _load(source: Source, repeated: Source) -> Inputs:
     try:
         return repeated.load()
     except InputError as error:

@@ -1,115 +1,103 @@
-"""The flags that every verb reads its data by, and the problem that they lead to."""
+"""The files and flags that a verb is given, and the problem that they lead to."""
 
 from __future__ import annotations
 
 import dataclasses
 import functools
+import io
 import os
-from collections.abc import Callable, Sequence
+import sys
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 import click
 import numpy as np
 
+from certsep.arguments import positive
 from certsep.cli import console
+from certsep.cli.reading_flags import PARAMETERS, RECORDED, as_typed, well_formed
 from certsep.errors import InputError
 from certsep.evaluation import forward
 from certsep.exact.matrix import Indices
 from certsep.exact.numbers import whole_number
-from certsep.io.columns import NUMBERS, Reading
-from certsep.io.data import read_table
+from certsep.io.data import read_datasets
 from certsep.io.dataset import Dataset
-from certsep.io.files import require_writable
+from certsep.io.files import read_rest, require_writable
+from certsep.io.reading import Reading
+from certsep.io.spelling import likeness
 from certsep.network import Network, fitted_to
 from certsep.problem import Pair, Problem
 from certsep.report.text import by_position, count, listing
 from certsep.watch import Watch
 
-_PARAMETERS = [
-    click.argument("data2", required=False),
-    click.option(
-        "--label",
-        metavar="COLUMN",
-        help="The label's column, by name or number from 0.  [default: the last]",
-    ),
-    click.option(
-        "--drop", metavar="COLUMNS", multiple=True, help="Leave out columns, such as id or 0,3."
-    ),
-    click.option("--classes", nargs=2, metavar="A B", help="Take two classes out of several."),
-    click.option(
-        "--numbers",
-        type=click.Choice(NUMBERS),
-        help="Read 0.1 as 1/10, or as float64 would.  [default: decimal]",
-    ),
-    click.option(
-        "--header/--no-header",
-        default=None,
-        help="Whether the first line names the columns.  [default: tell from the line]",
-    ),
-    click.option("--network", metavar="FILE", help="Pass the points through this .npz network."),
-    click.option(
-        "--layer", type=int, metavar="K", help="Use the network's first K layers; 0 is the input."
-    ),
-]
-
-# The flags that a certificate's notes record, each with a test of what may be found there.
-_RECORDED: dict[str, Callable[[Any], bool]] = {
-    "label": lambda value: type(value) is str,
-    "drop": lambda value: type(value) is list and all(type(item) is str for item in value),
-    "numbers": lambda value: value in NUMBERS,
-    "header": lambda value: type(value) is bool,
-    "layer": lambda value: type(value) is int,
-}
+_STDIN, _STDIN_NAME = "-", "standard input"
 
 
 @dataclass(frozen=True)
 class Source:
-    """Where the data is and how to read it. None stands for a flag that was not given."""
+    """Where the data is and how to read it. None and () stand for a flag that was not given."""
 
     data: str
     data2: str | None
     label: str | None
-    drop: Sequence[str]
+    drop: tuple[str, ...]
+    columns: tuple[str, ...]
+    categorical: tuple[str, ...]
     classes: Sequence[str] | None
+    missing: tuple[str, ...]
     numbers: str | None
+    divide: str | None
+    strict: bool | None
+    format: str | None
+    encoding: str | None
+    separator: str | None
+    decimal: str | None
+    skip: int | None
     header: bool | None
+    sheet: str | None
+    array: str | None
     network: str | None
     layer: int | None
+    # What `load` found. The copies of a source share the input, which can be read only once.
+    guessed: dict[str, Any] = dataclasses.field(default_factory=dict, compare=False)
+    piped: list[bytes] = dataclasses.field(default_factory=list, compare=False, repr=False)
 
     @property
     def paths(self) -> list[str]:
         return [self.data] if self.data2 is None else [self.data, self.data2]
 
+    @property
+    def names(self) -> list[str]:
+        """The files, as messages name them."""
+        return [_STDIN_NAME if path == _STDIN else path for path in self.paths]
+
+    def _given(self) -> dict[str, Any]:
+        flags = {name: getattr(self, name) for name in RECORDED}
+        return {name: value for name, value in flags.items() if value not in (None, ())}
+
     def recorded(self) -> dict[str, Any]:
-        """Return the options for a certificate's notes. They hold no path."""
-        flags = {name: getattr(self, name) for name in _RECORDED}
-        return flags | {"drop": list(self.drop), "files": len(self.paths)}
+        """Return the flags, and what `load` guessed, for a certificate's notes. It has no path."""
+        flags = {name: list(v) if isinstance(v, tuple) else v for name, v in self._given().items()}
+        return flags | {"files": len(self.paths), "guessed": dict(self.guessed)}
 
     def flags(self) -> list[str]:
         """Return the recordable flags that are set, as they would be typed."""
-        drops = (("drop", column) for column in self.drop)
-        named = [("label", self.label), *drops, ("numbers", self.numbers), ("layer", self.layer)]
-        words = []
-        for name, value in named:
-            if value is not None:
-                words += [f"--{name}", str(value)]
-        if self.header is not None:
-            words.append("--header" if self.header else "--no-header")
-        return words
+        return as_typed(self._given())
 
     def repeating(self, recorded: object) -> Source:
         """Fill in the flags that were not given from a certificate's notes, where those fit."""
-        if not isinstance(recorded, dict):
-            return self
-        if recorded.get("files") == 2 and self.data2 is None:
+        if isinstance(recorded, dict) and recorded.get("files") == 2 and self.data2 is None:
             raise InputError("the certificate is about two files; give both, in the same order")
-        flags = {
-            name: recorded[name]
-            for name, fits in _RECORDED.items()
-            if getattr(self, name) in (None, ()) and fits(recorded.get(name))
-        }
-        return dataclasses.replace(self, **flags)
+        return dataclasses.replace(self, guessed={}, **(well_formed(recorded) | self._given()))
+
+    def repeating_guesses(self, recorded: object) -> Source | None:
+        """Turn the guesses in the notes into flags, unless `load` has just made the same ones."""
+        guessed = well_formed(recorded.get("guessed") if isinstance(recorded, dict) else None)
+        if not guessed or guessed == well_formed(self.guessed):
+            return None
+        lists = {name: getattr(self, name) + v for name, v in guessed.items() if type(v) is tuple}
+        return dataclasses.replace(self, guessed={}, **(guessed | self._given() | lists))
 
     def require_output(self, path: str) -> None:
         """Refuse an output that cannot be written, or that would replace an input."""
@@ -126,21 +114,46 @@ class Source:
         if len(set(map(os.path.realpath, asked))) < len(asked):
             raise InputError(f"the outputs need different files, not {listing(asked)}")
 
-    def load(self) -> Inputs:
-        """Read the files, and say how they were read."""
+    def reading(self) -> Reading:
+        """Return the options for the readers."""
         if self.data2 is not None and self.label is not None:
             raise InputError("two files are the two sets, so they have no --label")
-        reading = Reading(
-            self.label, tuple(self.drop), self.numbers or "decimal", self.header, self.data2 is None
-        )
-        network = self._load_network()
+        options: dict[str, Any] = self._given() | {
+            "divide": positive("--divide", "1" if self.divide is None else self.divide)
+        }
+        options.pop("layer", None)
+        return Reading(**options, labelled=self.data2 is None)
+
+    def read(self, reading: Reading, counts: Sequence[str] = ()) -> list[Dataset]:
+        """Read the files, and keep the guesses that hold for all of them."""
+        if self.paths.count(_STDIN) > 1:
+            raise InputError("only one of the two files can be standard input")
+        files = [self._standard_input() if path == _STDIN else path for path in self.paths]
         with console.progress() as show:
-            tables = [read_table(path, reading, Watch(show=show)) for path in self.paths]
+            tables = read_datasets(files, reading, Watch(show=show), counts)
+        first, last = tables[0]._guessed, tables[-1]._guessed
+        self.guessed.update(
+            {name: value for name, value in first.items() if last.get(name) == value}
+        )
+        return tables
+
+    def _standard_input(self) -> io.BytesIO:
+        if not self.piped:
+            if sys.stdin is None:
+                raise InputError("there is no standard input to read")
+            self.piped.append(read_rest(getattr(sys.stdin, "buffer", sys.stdin), _STDIN_NAME))
+        file = io.BytesIO(self.piped[0])
+        file.name = _STDIN_NAME
+        return file
+
+    def load(self) -> Inputs:
+        """Read the data and any network."""
+        reading, network = self.reading(), self._load_network()
+        tables = self.read(reading)
         if self.data2 is None:
             problem = Problem.labelled(tables[0]._points, tables[0].y)
         else:
             problem = Problem.of_sets(tables[0]._points, tables[1]._points)
-            _require_same_columns(*tables)
         return Inputs(self, tables, problem, fitted_to(problem.points, network))
 
     def _load_network(self) -> Network | None:
@@ -159,7 +172,8 @@ def _with_source(verb: Callable[..., int], *, required: bool) -> Callable[..., i
 
     @functools.wraps(verb)
     def gathered(**given: Any) -> int:
-        flags = {field.name: given.pop(field.name) for field in dataclasses.fields(Source)}
+        names = [field.name for field in dataclasses.fields(Source) if field.compare]
+        flags = {name: given.pop(name) for name in names}
         if flags["data"] is not None:
             return verb(source=Source(**flags), **given)
         for name, value in flags.items():
@@ -168,19 +182,13 @@ def _with_source(verb: Callable[..., int], *, required: bool) -> Callable[..., i
         return verb(source=None, **given)
 
     result: Callable[..., int] = gathered
-    for parameter in reversed([click.argument("data", required=required), *_PARAMETERS]):
+    for parameter in reversed([click.argument("data", required=required), *PARAMETERS]):
         result = parameter(result)
     return result
 
 
 with_source = functools.partial(_with_source, required=True)
 with_optional_source = functools.partial(_with_source, required=False)
-
-
-def _require_same_columns(first: Dataset, second: Dataset) -> None:
-    names, others = first.feature_names, second.feature_names
-    if names != others and set(names) == set(others):
-        raise InputError("the two files name the same columns in different orders")
 
 
 @dataclass(frozen=True)
@@ -213,30 +221,51 @@ class Inputs:
         names = self.problem.names
         if text not in names and (whole := whole_number(text)) is not None:
             text = str(whole)
+        alike = [name for name in names if likeness(name) == likeness(text)]
+        if text not in names and len(alike) == 1:
+            [text] = alike
         if text not in names:
             raise InputError(
                 f"there is no class {text!r}; the classes are {self.problem.listing()}"
             )
         return names.index(text)
 
-    def announce(self) -> None:
-        """Say how each file was read, since the reading can change the verdict."""
-        for path, table, code in zip(self.source.paths, self.tables, (1, 0), strict=False):
+    def _facts(self) -> Iterator[tuple[str, list[str], Sequence[str]]]:
+        """Yield each file's name, how it was read, and any warnings."""
+        for name, table, code in zip(self.source.names, self.tables, (1, 0), strict=False):
             points, label = table._points, table.label_name
             column = "column " * isinstance(label, int)
             facts = [
                 f"{count(points.n_rows, 'row')}, {count(points.n_columns, 'feature')}",
                 f"class {code}" if label is None else f"labels from {column}{label!r}",
                 *[f"dropped {listing(self.source.drop)}"] * bool(self.source.drop),
+                *[f"kept only {listing(self.source.columns)}"] * bool(self.source.columns),
                 *table.notices,
             ]
-            console.notice(f"Read {path}: {'; '.join(facts)}")
+            yield name, facts, table.warnings
+
+    @property
+    def facts(self) -> list[str]:
+        """How the files were read, as sentences of plain text."""
+        sentences = []
+        for name, (size, *facts), warnings in self._facts():
+            sentences.append(f"Read {name}: {size}.")
+            sentences += [f"{fact[0].upper()}{fact[1:]}." for fact in facts]
+            sentences += [f"Warning: {warning}." for warning in warnings]
+        return sentences
+
+    def announce(self) -> None:
+        """Say how each file was read, since the reading can change the verdict."""
+        for name, facts, warnings in self._facts():
+            console.notice(f"Read {name}: {'; '.join(facts)}")
+            for warning in warnings:
+                console.notice(f"warning: {warning}")
         if self.network.layers:
             layers = listing([repr(layer)[1:-1].replace(",", "") for layer in self.network.layers])
             console.notice(f"Read {self.source.network}: {layers}")
 
     def lines(self, rows: Sequence[int]) -> list[int] | None:
-        """Return each row's line in its own file, if the files are text."""
+        """Return each row's line in its own file, if the files are text or sheets."""
         if any(table.lines is None for table in self.tables):
             return None
         lines = [line for table in self.tables for line in table.lines or ()]
@@ -245,14 +274,14 @@ class Inputs:
     def name_rows(self, rows: Sequence[int]) -> str:
         """Name rows as the user would find them in the files."""
         parts, start = [], 0
-        for path, table in zip(self.source.paths, self.tables, strict=True):
+        for path, table in zip(self.source.names, self.tables, strict=True):
             own = [row - start for row in rows if 0 <= row - start < table._points.n_rows]
             start += table._points.n_rows
             if own and table.lines:
                 lines = listing([table.lines[row] for row in own])
-                parts.append(f"{'line' if len(own) == 1 else 'lines'} {lines} of {path}")
+                parts.append(f"{table._unit}{'s' * (len(own) > 1)} {lines} of {path}")
             elif own:
-                parts.append(f"{by_position(own)} of {path}")
+                parts.append(f"{by_position([table.rows[row] for row in own])} of {path}")
         return "; ".join(parts)
 
 

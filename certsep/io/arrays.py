@@ -14,7 +14,8 @@ from numpy.typing import NDArray
 
 from certsep import limits
 from certsep.errors import InputError
-from certsep.io.files import PathLike, reading
+from certsep.io.files import PathLike, decoding, reading
+from certsep.io.packing import open_zip
 
 
 class Archive(Mapping[str, NDArray[Any]]):
@@ -37,8 +38,11 @@ class Archive(Mapping[str, NDArray[Any]]):
 
     def __getitem__(self, name: str) -> NDArray[Any]:
         where = f"{self._path}, array {name}"
-        with _decoding(where), self._archive.open(f"{name}.npy") as file:
-            return _read(file, self._archive.getinfo(f"{name}.npy").file_size, where)
+        member = self._archive.getinfo(f"{name}.npy")
+        if member.compress_type != zipfile.ZIP_STORED:
+            limits.require_expansion(member.file_size, where)
+        with _decoding(where), self._archive.open(member) as file:
+            return _read(file, member.file_size, where)
 
     def shape(self, name: str) -> tuple[int, ...]:
         """Return an array's shape without reading it."""
@@ -50,26 +54,23 @@ class Archive(Mapping[str, NDArray[Any]]):
 def open_npz(path: PathLike) -> Iterator[Archive]:
     """Open an .npz file."""
     with reading(path) as file:
-        with _decoding(str(path), "an .npz file"):
-            archive = zipfile.ZipFile(file)
-        with archive:
-            yield Archive(archive, path)
+        yield archive_in(file, str(path))
 
 
-def read_npy(path: PathLike) -> NDArray[Any]:
+def archive_in(file: IO[bytes], where: str) -> Archive:
+    """Return the arrays of an .npz file, which can be read while it stays open."""
+    with decoding(where, "an .npz file"):
+        return Archive(open_zip(file, where), where)
+
+
+def read_npy(file: IO[bytes], where: str) -> NDArray[Any]:
     """Read an .npy file."""
-    with reading(path) as file, _decoding(str(path)):
-        return _read(file, file.seek(0, 2), str(path))
+    with _decoding(where):
+        return _read(file, file.seek(0, 2), where)
 
 
-@contextlib.contextmanager
-def _decoding(where: str, what: str = "a NumPy array") -> Iterator[None]:
-    try:
-        yield
-    except (InputError, MemoryError):
-        raise
-    except Exception as error:  # zipfile, zlib and NumPy raise a dozen types for a damaged file
-        raise InputError(f"{where} cannot be read as {what}: {error}") from None
+def _decoding(where: str) -> contextlib.AbstractContextManager[None]:
+    return decoding(where, "a NumPy array")
 
 
 def _header(file: IO[bytes]) -> tuple[tuple[int, ...], np.dtype[Any]]:

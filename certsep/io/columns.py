@@ -1,79 +1,58 @@
-"""Choosing a table's label and feature columns, by name or by number."""
+"""Finding the columns that a user names or numbers."""
 
 from __future__ import annotations
 
-import numbers
 import re
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Sequence
 
 from certsep.errors import InputError
 from certsep.exact.numbers import quoted
-
-Column = int | str
-NUMBERS = ("decimal", "binary")
+from certsep.io.reading import Column, brief
 
 
-@dataclass(frozen=True)
-class Reading:
-    """How to read a data file. An unlabelled file is one whole set of points."""
-
-    label: Column | None = None
-    drop: tuple[Column, ...] = ()
-    numbers: str = "decimal"
-    header: bool | None = None
-    labelled: bool = True
-
-    def __post_init__(self) -> None:
-        for column in (*self.drop, *[self.label] * (self.label is not None)):
-            if isinstance(column, bool) or not isinstance(column, str | numbers.Integral):
-                raise InputError(f"a column is a name or a number, not {quoted(column)}")
-        if self.numbers not in NUMBERS:
-            raise InputError(f"numbers must be decimal or binary, not {quoted(self.numbers)}")
-        if self.header not in (None, True, False):
-            raise InputError(f"header must be True, False or None, not {quoted(self.header)}")
-
-    def uses_names(self) -> list[str]:
-        """Return the chosen columns that cannot be numbers."""
-        chosen = (self.label, *self._dropped(()))
-        return [column for column in chosen if isinstance(column, str) and _number(column) is None]
-
-    def split(self, width: int, names: Sequence[str], where: str) -> tuple[int | None, list[int]]:
-        """Return the label's position and the features'. By default the label is the last kept."""
-        dropped = {_position(column, width, names, where) for column in self._dropped(names)}
-        kept = [position for position in range(width) if position not in dropped]
-        label = None
-        if self.labelled and kept:
-            label = kept[-1] if self.label is None else _position(self.label, width, names, where)
-            if label in dropped:
-                raise InputError(f"{where}: column {self.label} is both the label and dropped")
-            kept.remove(label)
-        if not kept:
-            hint = "; columns must be separated by commas" if width == 1 else ""
-            raise InputError(f"{where} has no column left for the features{hint}")
-        return label, kept
-
-    def _dropped(self, names: Sequence[str]) -> Iterator[Column]:
-        for column in self.drop:
-            is_list = isinstance(column, str) and column not in names
-            yield from map(str.strip, str(column).split(",")) if is_list else [column]
+def positions(columns: Iterable[Column], names: Sequence[Column], where: str) -> list[int]:
+    """Find each column once. Text that is no name may list several, with commas between."""
+    found = [position(each, names, where) for column in columns for each in listed(column, names)]
+    return list(dict.fromkeys(found))
 
 
-def _number(column: Column) -> int | None:
+def listed(column: Column, names: Sequence[Column] = ()) -> Sequence[Column]:
+    """Split a list such as ``id,3``, unless it is the name of one column."""
+    is_list = isinstance(column, str) and column not in names
+    return [part.strip() for part in str(column).split(",")] if is_list else [column]
+
+
+def position(column: Column, names: Sequence[Column], where: str, noun: str = "column") -> int:
+    """Find a column by its name, then by its number, then by its name in another case."""
+    number, width = as_number(column), len(names)
+    found = [j for j, name in enumerate(names) if isinstance(name, str) and name == column]
+    if not found and number is not None and -width <= number < width:
+        return number % width
+    if not found and number is None:
+        found = [j for j, name in enumerate(names) if plain_name(name) == plain_name(column) != ""]
+    if len(found) > 1:
+        raise InputError(f"{where} has several {noun}s named {column!r}; give its number")
+    if not found:
+        named = f" and named {brief(names)}" * isinstance(names[0], str)
+        raise InputError(
+            f"{where} has no {noun} {quoted(column) if number is None else number}; "
+            f"its {noun}s are numbered 0 to {width - 1}{named}"
+        )
+    return found[0]
+
+
+def references(columns: Iterable[int], names: Sequence[Column]) -> list[str]:
+    """Return, for each position, text by which `position` finds it again."""
+    texts = set(names)
+    return [str(j - len(names) if str(j) in texts else j) for j in columns]
+
+
+def as_number(column: Column) -> int | None:
+    """Return the number that a column is given by, if it is not given by a word."""
     is_number = not isinstance(column, str) or re.fullmatch("-?[0-9]{1,18}", column)
     return int(column) if is_number else None
 
 
-def _position(column: Column, width: int, names: Sequence[str], where: str) -> int:
-    if column in names:
-        if names.count(column) > 1:
-            raise InputError(f"{where} has several columns named {column!r}; give its number")
-        return names.index(column)
-    number = _number(column)
-    if number is not None and -width <= number < width:
-        return number % width
-    listed = ", ".join(names[:12]) + (", ..." if names[12:] else "")
-    raise InputError(
-        f"{where} has no column {quoted(column) if number is None else number}; its columns are "
-        f"numbered 0 to {width - 1}" + (f" and named {listed}" if names else "")
-    )
+def plain_name(name: Column) -> str:
+    """Reduce a name to what stays when it is retyped: no case, spaces or underscores."""
+    return re.sub(r"[\s_]", "", str(name)).casefold()

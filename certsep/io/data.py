@@ -1,41 +1,83 @@
-"""`load_data`, which picks the reader for a file."""
+"""`load_data`: a reader makes a table, its columns get roles, and they are encoded."""
 
 from __future__ import annotations
 
-from collections.abc import Iterable
-from pathlib import Path
-from typing import Literal
+import io
+from collections.abc import Iterable, Sequence
+from typing import Any, Literal
 
-from certsep.io.array_table import read_npy_table, read_npz_table
-from certsep.io.columns import Column, Reading
+from certsep.arguments import positive
+from certsep.io import files
 from certsep.io.dataset import Dataset
-from certsep.io.files import PathLike
-from certsep.io.text_table import read_csv
+from certsep.io.defaults import assign_roles
+from certsep.io.encode import encode
+from certsep.io.formats import read_file, require_applicable
+from certsep.io.frame_table import is_frame, read_frame
+from certsep.io.reading import Account, Column, Reading
+from certsep.io.table import Table
 from certsep.watch import Watch
+
+_Columns = Iterable[Column] | Column
 
 
 def load_data(
-    path: PathLike,
+    path: Any,
     label: Column | None = None,
-    drop: Iterable[Column] | Column = (),
+    drop: _Columns = (),
     *,
+    columns: _Columns = (),
+    categorical: _Columns = (),
+    missing: Iterable[str] | str = (),
     numbers: Literal["decimal", "binary"] = "decimal",
+    divide: Any = 1,
+    strict: bool = False,
+    format: str | None = None,
+    encoding: str | None = None,
+    separator: str | None = None,
+    decimal: Literal[".", ","] | None = None,
+    skip: int | None = None,
     header: bool | None = None,
+    sheet: str | int | None = None,
+    array: str | None = None,
 ) -> Dataset:
-    """Read labelled points from a CSV, .npy or .npz file, without rounding them.
+    """Read labelled points from a file or a data frame, without rounding them.
+
+    What an option leaves open is told from the data, and the result's ``notices`` say how.
 
     Parameters
     ----------
-    path : str or path
+    path : str, path, open file, or pandas or polars frame
+        Separated text, LIBSVM, ARFF, .xlsx, Parquet, .mat, .npy or .npz, packed or not.
     label : str or int, optional
-        The label's column, by name or by number from 0; by default the last. For an .npz file of
-        several arrays, the name of the array of labels; by default ``y``.
+        The label's column, by name or by number from 0, or the array of labels. By default the
+        column named label, class, target or y, or else the last.
     drop : sequence of str or int
         Columns to leave out.
+    columns : sequence of str or int
+        The only columns to take features from, in this order.
+    categorical : sequence of str or int
+        Columns whose values are levels, even if they are numbers or many.
+    missing : sequence of str
+        The texts that mark a missing cell, in place of the usual ones. An empty cell always does.
     numbers : {"decimal", "binary"}
         Whether the text ``0.1`` means 1/10, or the float64 nearest to it.
+    divide : number
+        Divide every feature by this, exactly.
+    strict : bool
+        Raise `InputError` rather than guess a role, leave out a row or warn.
+    format : {"csv", "libsvm", "arff", "xlsx", "parquet", "mat", "npy", "npz"}, optional
+    encoding : str, optional
+    separator : str, optional
+        One symbol, ``"tab"``, or ``"space"`` for any run of spaces and tabs.
+    decimal : {".", ","}, optional
+    skip : int, optional
+        The number of lines above the table.
     header : bool, optional
-        Whether a CSV file's first line names its columns. By default the line itself tells.
+        Whether the table's first line names its columns.
+    sheet : str or int, optional
+        A workbook's sheet, by name or by number from 0.
+    array : str, optional
+        The array of points in an .npz or .mat file.
 
     Examples
     --------
@@ -43,15 +85,57 @@ def load_data(
     >>> iris.X.shape, iris.X[0, 0], iris.y[0]
     ((150, 4), Fraction(51, 10), 'setosa')
     """
-    dropped = tuple(drop) if isinstance(drop, Iterable) and not isinstance(drop, str) else (drop,)
-    return read_table(path, Reading(label, dropped, numbers, header), Watch())
+    reading = Reading(
+        label=label,
+        drop=_several(drop),
+        columns=_several(columns),
+        categorical=_several(categorical),
+        missing=_several(missing),
+        numbers=numbers,
+        divide=positive("divide", divide),
+        strict=strict,
+        format=format,
+        encoding=encoding,
+        separator=separator,
+        decimal=decimal,
+        skip=skip,
+        header=header,
+        sheet=sheet,
+        array=array,
+    )
+    [dataset] = read_datasets([path], reading, Watch())
+    return dataset
 
 
-def read_table(path: PathLike, reading: Reading, watch: Watch) -> Dataset:
-    """Read a file by its suffix. Any other than NumPy's two is taken for CSV."""
-    suffix = Path(str(path)).suffix.lower()
-    if suffix == ".npy":
-        return read_npy_table(path, reading)
-    if suffix == ".npz":
-        return read_npz_table(path, reading)
-    return read_csv(path, reading, watch)
+def read_datasets(
+    sources: Sequence[Any], reading: Reading, watch: Watch, counts: Sequence[Column] = ()
+) -> list[Dataset]:
+    """Read one table, or two sets of points. `counts` are columns set apart from the features."""
+    accounts = [Account(_name(source), reading.strict) for source in sources]
+    pairs = zip(sources, accounts, strict=True)
+    tables = [_read_table(source, reading, account, watch) for source, account in pairs]
+    require_applicable(reading, accounts)
+    watch.show("reading the numbers")
+    roles = [assign_roles(t, reading, a, counts) for t, a in zip(tables, accounts, strict=True)]
+    return encode(roles, reading, accounts)
+
+
+def _read_table(source: Any, reading: Reading, account: Account, watch: Watch) -> Table:
+    if is_frame(source):
+        return read_frame(source, account.where)
+    if hasattr(source, "read"):
+        with files.decoding(account.where, "a file"):
+            data = files.read_rest(source, account.where)
+        return read_file(io.BytesIO(data), reading, account, watch)
+    with files.reading(source) as file:
+        return read_file(file, reading, account, watch)
+
+
+def _name(source: Any) -> str:
+    if is_frame(source):
+        return "the frame"
+    return str(getattr(source, "name", "the file") if hasattr(source, "read") else source)
+
+
+def _several(items: Any) -> tuple[Any, ...]:
+    return tuple(items) if isinstance(items, Iterable) and not isinstance(items, str) else (items,)

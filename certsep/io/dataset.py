@@ -2,14 +2,22 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
 from numpy.typing import NDArray
 
 from certsep.exact.matrix import Matrix
-from certsep.io.columns import Column
+from certsep.io.reading import Column
+
+
+class Origin(NamedTuple):
+    """The user's column that a feature came from, and its level if the feature is one-hot."""
+
+    column: Column
+    level: str | None
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -23,20 +31,33 @@ class Dataset:
     y : ndarray of shape (n_rows,)
         The labels: ints if all are whole numbers, and otherwise as the file has them.
     feature_names : tuple
-        The name of each column of X, or its number in the file if there is no header.
+        The name of each column of X, or its number in the file if there is no header. A one-hot
+        feature is named like ``site=D``.
+    origins : tuple of (column, level)
+        For each column of X, the file's column and, if it is one-hot, the level; otherwise None.
     label_name : str, int or None
+    rows : tuple of int
+        The position of each row of X among the rows of data, those left out included.
     lines : tuple of int or None
-        For a text file, the line of each row, counted from 1.
-    notices : tuple of str
-        How the file was read.
+        For a text file or a sheet, the line or sheet row of each row, counted from 1.
+    left_out : tuple of int
+        The rows with a missing cell: their lines, or their positions where there are no lines.
+    notices, warnings : tuple of str
+        How the file was read, and what in it may be a mistake.
     """
 
     _points: Matrix
     y: NDArray[Any]
-    feature_names: tuple[Column, ...]
+    origins: tuple[Origin, ...]
     label_name: Column | None
+    rows: tuple[int, ...]
     lines: tuple[int, ...] | None
+    left_out: tuple[int, ...]
     notices: tuple[str, ...]
+    warnings: tuple[str, ...]
+    _unit: str  # what `lines` counts
+    _guessed: Mapping[str, Any]  # the options that would repeat the guesses
+    _counts: Matrix | None  # the columns that were set apart as counts
 
     def __post_init__(self) -> None:
         self.y.flags.writeable = False
@@ -48,6 +69,11 @@ class Dataset:
         cells.flags.writeable = False
         return cells
 
+    @cached_property
+    def feature_names(self) -> tuple[Column, ...]:
+        """The name of each feature."""
+        return tuple(name if level is None else f"{name}={level}" for name, level in self.origins)
+
     def __repr__(self) -> str:
         size = f"{self._points.n_rows} rows x {self._points.n_columns} features"
-        return f"<Dataset: {'; '.join([size, *self.notices])}>"
+        return f"<Dataset: {'; '.join([size, *self.notices, *self.warnings])}>"

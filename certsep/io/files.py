@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 import contextlib
+import importlib
+import io
 import os
 import secrets
 import shutil
 from collections.abc import Iterator
 from pathlib import Path
-from typing import BinaryIO
+from typing import IO, Any, BinaryIO
 
 from certsep import limits
 from certsep.errors import InputError
@@ -34,14 +36,45 @@ def reading(path: PathLike) -> Iterator[BinaryIO]:
 
 def read_bytes(path: PathLike) -> bytes:
     """Return a whole file, unless it is past the limit on size."""
-    most, data = limits.MAX_FILE_BYTES, bytearray()
     with reading(path) as file:
+        return read_rest(file, str(path))
+
+
+def read_rest(file: IO[Any], where: str) -> bytes:
+    """Return what is left of a file or a pipe, unless it is past the limit on size."""
+    most, data, size = limits.MAX_FILE_BYTES, io.BytesIO(), 0
+    if isinstance(file, io.BytesIO) and not file.tell() and len(whole := file.getvalue()) <= most:
+        return whole  # which is shared, not copied
+    with contextlib.suppress(OSError, AttributeError):
         size = os.fstat(file.fileno()).st_size  # 0 for a pipe, so the bytes are counted too
-        while max(size, len(data)) <= most:
-            if not (chunk := file.read(2**20)):
-                return bytes(data)
-            data += chunk
-    raise InputError(f"{path} is larger than the limit of {most:,} bytes")
+    while max(size, data.tell()) <= most:
+        if not (chunk := file.read(2**20)):
+            return data.getvalue()
+        data.write(chunk.encode(errors="replace") if isinstance(chunk, str) else chunk)
+    raise InputError(f"{where} is larger than the limit of {most:,} bytes")
+
+
+@contextlib.contextmanager
+def decoding(where: str, what: str) -> Iterator[None]:
+    """Report whatever a library raises about a damaged file as bad input."""
+    try:
+        yield
+    except (InputError, MemoryError):
+        raise
+    except Exception as error:  # zipfile, zlib and each format's library raise a dozen types
+        cause = " ".join(str(error).split())[:200] or type(error).__name__
+        raise InputError(f"{where} cannot be read as {what}: {cause}") from None
+
+
+def import_extra(module: str, extra: str, where: str) -> Any:
+    """Import the library for a format, or say how to install it."""
+    try:
+        return importlib.import_module(module)
+    except ImportError:
+        package = module.split(".")[0]
+        raise InputError(
+            f"reading {where} needs {package}: pip install 'certsep[{extra}]'"
+        ) from None
 
 
 @contextlib.contextmanager

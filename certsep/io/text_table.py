@@ -1,152 +1,123 @@
-"""Plain comma-separated text, with its decimals kept exact."""
+"""Text with a separator between its cells: CSV, TSV and their kin."""
 
 from __future__ import annotations
 
+import contextlib
 import csv
-import functools
-import io
-import math
-from collections.abc import Sequence
-from typing import Any
+import itertools
+import re
+from collections.abc import Iterator
+from fractions import Fraction
+from typing import NamedTuple
 
-import numpy as np
-from numpy.typing import NDArray
-
+from certsep import limits
 from certsep.errors import InputError
-from certsep.exact.convert import Place, from_cells
-from certsep.exact.matrix import Matrix
-from certsep.exact.numbers import DECIMAL, NumberError, Ratio, parse_decimal, quoted, whole_number
-from certsep.io.columns import Column, Reading
-from certsep.io.dataset import Dataset
-from certsep.io.files import PathLike, read_bytes
-from certsep.watch import Watch
+from certsep.exact.numbers import quoted
+from certsep.io import spelling
+from certsep.io.heading import usual_width
+from certsep.io.layout import Record, first_records, lay_out, sample_of
+from certsep.io.reading import SEPARATORS, Account, Reading
+from certsep.io.table import Table
+from certsep.io.text import Text
 
-_MISSING = {"", "?", "na", "n/a", "#n/a", "nan", "null"}
-_INFINITE = {"inf", "infinity"}
-_LABEL_TITLES = {"label", "class", "target"}
+# Of two that fit equally well the earlier wins, since cells hold it more rarely.
+_NAMES = {"\t": "tab", ";": "semicolon", "|": "bar", ",": "comma", " ": "space"}
+_FILLED = re.compile(r"[^\s\0]")
+_DECLARATION = re.compile(r'"?sep=([^\w"\s.+-]|\t)"?\W*')  # Excel's
 
 
-def read_csv(path: PathLike, reading: Reading, watch: Watch) -> Dataset:
-    """Read a CSV file."""
-    rows, lines = _records(path, watch)
-    has_header = _has_header(rows, reading, path) if reading.header is None else reading.header
-    names = [name.strip() for name in rows[0]] if has_header else []
-    label, features = reading.split(len(rows[0]), names, str(path))
-    titles: Sequence[Column] = names or range(len(rows[0]))
-    if has_header:
-        rows, lines = rows[1:], lines[1:]
-    if not rows:
-        raise InputError(f"{path} has a header but no rows")
-
-    def place(row: int, column: int) -> str:
-        where = f"{path}, line {lines[row]}, column {quoted(titles[column])}"
-        if column != label and all(_is_word(each[column]) for each in rows):
-            return f"{where} (a column of text needs --label or --drop)"
-        if row == 0 and not has_header and _is_word(rows[0][column]):
-            return f"{where} (if this line is a header, say --header)"
-        return where
-
-    cells = np.array(rows, dtype=object)
-    watch.show(f"reading {len(rows) * len(features):,} numbers")
-    points = _numbers(cells[:, features], reading.numbers, lambda i, j: place(i, features[j]))
-    y = np.zeros(0) if label is None else _labels(cells[:, label], lambda i, _: place(i, label))
-    notices: tuple[str, ...] = (
-        "first line is a header" if has_header else "no header",
-        f"{reading.numbers} numbers",
-        *(
-            f"column {j} has no name, so drop it if it is an index"
-            for j in features
-            if titles[j] == ""
+def read_csv(text: Text, reading: Reading, account: Account) -> Table:
+    """Read a file of separated cells."""
+    if reading.separator is None:
+        separator = _tell_separator(text, reading)
+        account.guessed["separator"] = _NAMES[separator] if separator.isspace() else separator
+    else:
+        separator = SEPARATORS.get(reading.separator, reading.separator)
+    name = _NAMES.get(separator, quoted(separator))
+    if separator != ",":
+        account.notices.append(f"{name}-separated")
+    sample = sample_of(_records(text, separator, reading))
+    limits.require_table(text.most_lines - 1, usual_width(sample), text.where)
+    return lay_out(
+        _records(text, separator, reading),
+        reading,
+        account,
+        unit="line",
+        cell_noun=f"{name}-separated cells",
+        tell_mark=lambda cells: spelling.decimal_mark(
+            cells, reading, account, is_suspect=separator == ";"
         ),
     )
-    label_name = None if label is None else titles[label]
-    return Dataset(points, y, tuple(titles[j] for j in features), label_name, tuple(lines), notices)
 
 
-def _records(path: PathLike, watch: Watch) -> tuple[list[list[str]], list[int]]:
-    """Return the rows that are not blank, and the line on which each starts."""
-    data = read_bytes(path)
-    if b"\0" in data:
-        raise InputError(f"{path} is not UTF-8 text; certsep reads CSV, .npy and .npz files")
+def _tell_separator(text: Text, reading: Reading) -> str:
+    _, first = next(text.lines(), (0, ""))
+    if declared := _DECLARATION.fullmatch(first):
+        return declared[1]
+    fits = {separator: _fit(text, separator, reading) for separator in _NAMES}
+    if fits["\t"].evenness >= fits[" "].evenness:  # spaces cut at the tabs too, and inside cells
+        del fits[" "]
+    best = max(fits, key=lambda separator: fits[separator].score)
+    if not fits[best].score:  # one column
+        return ";" if reading.decimal == "," else ","
+    return best
+
+
+class _Fit(NamedTuple):
+    evenness: Fraction  # the share of the rows that have the usual number of cells
+    numbers: Fraction  # the share of their cells that are numbers
+
+    @property
+    def score(self) -> Fraction:
+        return self.evenness * (1 + 2 * self.numbers)
+
+
+def _fit(text: Text, separator: str, reading: Reading) -> _Fit:
+    """Try a separator on the first lines."""
+    records: list[Record] = []
+    with contextlib.suppress(InputError):  # quotes that make no sense with this separator
+        for record in first_records(itertools.islice(_records(text, separator, reading), 60)):
+            records.append(record)
+    rows = sample_of(iter(records))
+    width = usual_width(rows)
+    is_mark = width == 2 and separator == reading.decimal and not text.has_quotes
+    if width < 2 or is_mark:
+        return _Fit(Fraction(0), Fraction(0))
+    even = [row for row in rows if len(row) == width]
+    cells = [cell for row in even for cell in row[:50]]
+    numbers = sum(" " not in cell and spelling.looks_like_number(cell) for cell in cells)
+    return _Fit(Fraction(len(even), len(rows)), Fraction(numbers, len(cells)))
+
+
+def _records(text: Text, separator: str, reading: Reading) -> Iterator[Record]:
+    """Yield the rows that are not blank, with the line on which each starts."""
+    lines = text.lines()
+    for number, line in lines:
+        if number <= (reading.skip or 0) or line.startswith("```"):
+            continue
+        if number == 1 and _DECLARATION.fullmatch(line):
+            continue
+        if '"' in line and not (line.startswith("#") and line.count('"') % 2):
+            following = (each for _, each in lines)
+            cells = _unquote(itertools.chain([line], following), separator, text.where, number)
+        elif separator == " ":
+            cells = "\0".join(filter(None, line.replace("\t", " ").split(" ")))
+        else:
+            cells = line.replace(separator, "\0")
+        if _FILLED.search(cells):
+            yield number, cells
+
+
+def _unquote(lines: Iterator[str], separator: str, where: str, number: int) -> str:
+    """Read one row that has quotes, and so may go on over several lines."""
+    if separator == " ":
+        lines = (line.replace("\t", " ").strip() for line in lines)
+    else:
+        padding = re.compile(f'" +(?={re.escape(separator)}|$)')
+        lines = (padding.sub('"', line) if '" ' in line else line for line in lines)
+    ended = (line + "\n" for line in lines)
+    reader = csv.reader(ended, delimiter=separator, strict=True, skipinitialspace=True)
     try:
-        text = data.decode("utf-8-sig")
-    except UnicodeDecodeError as error:
-        line = error.object.count(b"\n", 0, error.start) + 1
-        raise InputError(f"{path}, line {line}: the text is not UTF-8") from None
-    reader = csv.reader(io.StringIO(text, newline=""), strict=True, skipinitialspace=True)
-    rows: list[list[str]] = []
-    lines: list[int] = []
-    line = 1
-    try:
-        for row in reader:
-            if any(map(str.strip, row)):
-                if rows and len(row) != len(rows[0]):
-                    raise InputError(
-                        f"{path}, line {line}: {len(row)} comma-separated cells, "
-                        f"where line {lines[0]} has {len(rows[0])}"
-                    )
-                rows.append(row)
-                lines.append(line)
-            line = reader.line_num + 1
-            if line % 10_000 == 0:
-                watch.show(f"reading line {line:,}")
+        return "\0".join(next(reader))
     except csv.Error as error:
-        raise InputError(f"{path}, line {line} is not valid CSV: {error}") from None
-    if not rows:
-        raise InputError(f"{path} has no rows")
-    while not any(row[-1].strip() for row in rows):  # every line ends in a comma
-        for row in rows:
-            row.pop()
-    return rows, lines
-
-
-def _is_word(cell: str) -> bool:
-    """Whether a cell is neither a number nor a stand-in for one."""
-    text = cell.strip().lower()
-    return not (DECIMAL.fullmatch(text) or text.lstrip("+-") in _MISSING | _INFINITE)
-
-
-def _has_header(rows: list[list[str]], reading: Reading, path: PathLike) -> bool:
-    """Tell a header from a first row, which must not be lost because of one bad cell."""
-    first = [cell.strip() for cell in rows[0]]
-    if names := reading.uses_names():
-        return any(name in first for name in names) or any(map(_is_word, first[:-1]))
-    label, features = reading.split(len(first), [], str(path))
-    words = [_is_word(first[j]) for j in features if first[j]]
-    if label is None:
-        return any(words) and all(words)
-    others = {row[label].strip() for row in rows[1:]}
-    if first[label] in others:  # a label; only a whole line of words outweighs that
-        return len(words) > 1 and all(words)
-    if any(words) and all(words):
-        return True
-    is_title = first[label].lower() in _LABEL_TITLES or not any(map(_is_word, others))
-    return _is_word(first[label]) and len(others) > 1 and (is_title or any(words))
-
-
-def _numbers(cells: NDArray[Any], numbers: str, place: Place) -> Matrix:
-    read = parse_decimal if numbers == "decimal" else _parse_binary
-    points = from_cells(cells, functools.lru_cache(maxsize=2**16)(read), place)
-    return points if numbers == "decimal" else Matrix(cells.astype(np.float64))
-
-
-def _parse_binary(text: str) -> Ratio:
-    parse_decimal(text)
-    if not math.isfinite(value := float(text)):
-        raise NumberError(f"{quoted(text.strip())} is infinite as a float64")
-    return value.as_integer_ratio()
-
-
-def _labels(cells: NDArray[Any], place: Place) -> NDArray[Any]:
-    texts = [cell.strip() for cell in cells]
-    distinct = set(texts)
-    gaps = {text for text in distinct if text.lower() in _MISSING}
-    are_numbers = all(DECIMAL.fullmatch(text) for text in distinct - gaps)
-    # Beside other words, "NA" may well be the name of a class.
-    for row, text in enumerate(texts):
-        if text in gaps and (are_numbers or not text):
-            raise InputError(f"{place(row, 0)}: the label is missing")
-    whole = {text: whole_number(text) for text in distinct}
-    if None in whole.values():
-        return np.array(texts, dtype=object)
-    return np.array([whole[text] for text in texts], dtype=np.int64)
+        raise InputError(f"{where}, line {number} is not valid CSV: {error}") from None
