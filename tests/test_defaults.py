@@ -149,6 +149,14 @@ def test_what_is_not_guessed(text, message):
         load(text)
 
 
+def test_names_are_not_taken_for_levels_unsaid():
+    def table(names):
+        return load("who,u,y\n" + "".join(f"{name},1,{k % 2}\n" for k, name in enumerate(names)))
+
+    assert table([*"abcdefghij", ""]).X.shape == (11, 1)
+    assert "a level for nearly every row" in table("abcdefghijj").warnings[0]
+
+
 def test_dividing_is_exact():
     assert load("51,0.1,a\n1,2,b\n", divide=255).X[0].tolist() == [
         Fraction(1, 5),

@@ -9,7 +9,8 @@ import numpy as np
 import pytest
 from helpers import ROOT, run, run_copied_checker
 
-from certsep import load_data
+from certsep import certify, load_data
+from certsep.exact.numbers import to_hex
 
 FOLDER = Path(os.environ.get("CERTSEP_PUBLIC_DATA", ROOT.parent / "shared/data"))
 pytestmark = pytest.mark.skipif(not FOLDER.is_dir(), reason="CERTSEP_PUBLIC_DATA is not a folder")
@@ -27,8 +28,6 @@ pytestmark = pytest.mark.skipif(not FOLDER.is_dir(), reason="CERTSEP_PUBLIC_DATA
         ("tables/iris.data --classes Iris-versicolor Iris-virginica", None),
         ("tables/banknote_authentication.csv", None),
         ("tables/ionosphere.csv", None),
-        ("tables/wine.data --label 0 --classes 1 2", "0.387513808164848"),
-        ("tables/wine.data --label 0 --classes 1 3", "1.32880814515306"),
         ("tables/agaricus-lepiota.data --label 0", "0.274959710564587"),
         ("tables/heart_scale", None),
         ("tables/a1a", None),
@@ -57,7 +56,7 @@ def test_known_answers(command, expected):
     assert result["separable"] is (expected is not None)
     assert margin is None or margin["exact"]
     if isinstance(expected, Fraction):
-        assert margin["lower_squared"] == f"{expected.numerator:x}/{expected.denominator:x}"
+        assert margin["lower_squared"] == to_hex(expected)
     else:
         assert (margin and margin["decimal"]) == expected
     assert run("check", "c", FOLDER / name).code == 0
@@ -88,6 +87,15 @@ def test_known_answers(command, expected):
 def test_every_row_and_column_is_read(name, label, shape, label_name):
     data = load_data(FOLDER / name, label)
     assert (data.X.shape, data.label_name, data.warnings) == (shape, label_name, ())
+
+
+@pytest.mark.parametrize(("other", "margin"), [(2, "0.387513808164848"), (3, "1.32880814515306")])
+def test_margins_that_were_published_rounded_to_nearest(other, margin):
+    wine = load_data(FOLDER / "tables/wine.data", 0)
+    rows = np.isin(wine.y, (1, other))
+    squared = certify(wine.X[rows], wine.y[rows]).margin.lower_squared
+    half_a_digit = Fraction(5, 10 ** (len(margin) - 1))
+    assert (Fraction(margin) - half_a_digit) ** 2 < squared < (Fraction(margin) + half_a_digit) ** 2
 
 
 def test_a_wrong_default_is_pointed_out():

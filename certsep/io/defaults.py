@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from itertools import takewhile
@@ -13,15 +12,15 @@ from certsep.errors import InputError
 from certsep.exact.matrix import Indices
 from certsep.exact.numbers import quoted
 from certsep.io import spelling
-from certsep.io.columns import plain_name, position, positions, references
+from certsep.io.columns import position, positions, references
+from certsep.io.identifiers import is_index, is_row_names, looks_like_id
 from certsep.io.labels import guess_label, label_variable
 from certsep.io.reading import Account, Column, Reading, counted
 from certsep.io.table import Table
 from certsep.io.variables import Variable, lookalikes
 
-FEW_LEVELS = 50
-_INDEX_NAME = re.compile(r"|unnamed:\d+(\.\d+)?|index|row\.?names?|indexlevel\d+|level0|\.\.\.1")
-_ID_NAME = re.compile(r"(?i:(.*[\W_])?(id|identifier|index|no|nr|key)\.?)|.*[a-z]I[dD]|#")
+_FEW_LEVELS = 50
+_ENOUGH_ROWS = 10
 
 
 @dataclass(frozen=True, eq=False)
@@ -67,6 +66,10 @@ class _Assignment:
             self._variables[column] = Variable(self._table, column, self._reading)
         return self._variables[column]
 
+    def _view(self, column: int) -> Variable:
+        """Return a column for a glance. It is not kept, since a table may have a million."""
+        return self._variables.get(column) or Variable(self._table, column, self._reading)
+
     def _is_plain(self, column: int) -> bool:
         """Whether a column is sure to be all numbers, and so needs no closer look."""
         is_levels = column in self._categorical or column in self._table.levels
@@ -80,25 +83,32 @@ class _Assignment:
         if label is not None and label.table is table:
             taken.add(label.column)
             is_verbatim = label.column in self._categorical
-        features = [j for j in self._chosen or range(len(table.names)) if j not in taken]
-        self._require_usable([*features, *self._counts], label)
-        features = self._without(features, "empty", self._is_empty)
-        features = self._without(features, "index", self._is_index)
-        features = self._without(features, "row-name", self._is_row_names)
-        if not features:
-            raise self._no_features()
+        candidates = [j for j in self._chosen or range(len(table.names)) if j not in taken]
+        self._require_usable([*candidates, *self._counts], label)
+        features = self._features(candidates)
         unclear = [self._variable(j) for j in features if not self._is_plain(j)]
         categorical = {each.column: each for each in unclear if self._is_categorical(each)}
         self._announce(list(categorical.values()))
         for column in features:
             if column not in categorical and column not in self._named:
                 self._warn_of_id(column)
-        counts = [self._variable(j) for j in self._counts]
-        for variable in counts:
+        rows = self._complete_rows([*filter(None, [label]), *unclear, *self._count_variables()])
+        return Roles(table, rows, label, is_verbatim, features, categorical, self._counts)
+
+    def _features(self, candidates: list[int]) -> list[int]:
+        features = self._without(candidates, "empty", self._is_empty)
+        features = self._without(features, "index", lambda j: is_index(self._view(j)))
+        features = self._without(features, "row-name", self._is_row_names)
+        if not features:
+            raise self._no_features()
+        return features
+
+    def _count_variables(self) -> list[Variable]:
+        variables = list(map(self._variable, self._counts))
+        for variable in variables:
             if variable.words:
                 raise variable.stray()
-        rows = self._complete_rows([*filter(None, [label]), *unclear, *counts])
-        return Roles(table, rows, label, is_verbatim, features, categorical, self._counts)
+        return variables
 
     def _label(self, kept: list[int]) -> Variable | None:
         table, reading = self._table, self._reading
@@ -166,21 +176,8 @@ class _Assignment:
     def _is_empty(self, column: int) -> bool:
         return not self._is_plain(column) and not len(self._variable(column).present)
 
-    def _is_index(self, column: int) -> bool:
-        """Whether a column numbers the rows, under a name that a data frame gives to its index."""
-        name = self._table.names[column]
-        if not isinstance(name, str) or not _INDEX_NAME.fullmatch(plain_name(name)):
-            return False
-        whole = self._variable(column).whole_numbers(self._variable(column).present) or []
-        is_first = column == 0 or bool(name)
-        return is_first and len(set(whole)) == self._table.n_rows
-
     def _is_row_names(self, column: int) -> bool:
-        """Whether a column is text that never repeats. As levels it would separate anything."""
-        if self._is_plain(column) or (variable := self._variable(column)).is_declared:
-            return False
-        is_text = len(variable.words) == self._table.n_rows > 1
-        return is_text and not any(map(spelling.is_dressed_number, variable.words))
+        return not self._is_plain(column) and is_row_names(self._variable(column))
 
     def _is_categorical(self, variable: Variable) -> bool:
         if variable.column in self._categorical or variable.is_declared:
@@ -189,7 +186,7 @@ class _Assignment:
             return False
         if variable.n_numbers or all(map(spelling.is_dressed_number, variable.words)):
             raise variable.stray()
-        if len(variable.words) > FEW_LEVELS:
+        if len(variable.words) > _FEW_LEVELS:
             raise InputError(
                 f"{self._table.where}: {variable.title} has {len(variable.words):,} different "
                 "texts; --drop leaves it out, and --categorical makes a feature of each"
@@ -204,6 +201,9 @@ class _Assignment:
         for variable in guessed:
             remedy = f"--categorical {table.title(variable.column)}"
             account.refuse_if_strict(f"{variable.title} holds text", f"say {remedy}, or --drop it")
+            if 2 * len(variable.words) > table.n_rows >= _ENOUGH_ROWS:
+                doubt = f"{variable.title} has a level for nearly every row"
+                account.warn(doubt, f"--drop it, or say {remedy}")
             for group in lookalikes(sorted(variable.words))[:1]:
                 spellings = " and ".join(map(quoted, group[:2]))
                 doubt = f"in {variable.title}, {spellings} are two levels"
@@ -215,21 +215,12 @@ class _Assignment:
             account.notices.append(f"one-hot encoded {counted('column', titles)}")
 
     def _warn_of_id(self, column: int) -> None:
-        table, name = self._table, self._table.names[column]
-        is_named = isinstance(name, str) and _ID_NAME.fullmatch(name) is not None
-        if name == "":
+        variable = self._view(column)
+        if self._table.names[column] == "":
             self._account.warn(f"column {column} has no name", "--drop it if it is an index")
-        elif is_named or (column == 0 and table.labels is None and table.n_rows >= 20):
-            variable = self._variable(column)
-            whole = variable.whole_numbers(variable.present) or []
-            is_counter = whole[:1] in ([0], [1]) and whole == [
-                *range(whole[0], whole[0] + len(whole))
-            ]
-            is_serial = not isinstance(name, str) and min(whole, default=0) >= 1000
-            is_distinct = 10 * len(set(whole)) >= 9 * table.n_rows
-            if is_distinct and (is_named or is_counter or is_serial):
-                remedy = f"--drop {table.title(column)} leaves it out, and --columns keeps it"
-                self._account.warn(f"{variable.title} looks like an ID but is a feature", remedy)
+        elif looks_like_id(variable):
+            remedy = f"--drop {self._table.title(column)} leaves it out, and --columns keeps it"
+            self._account.warn(f"{variable.title} looks like an ID but is a feature", remedy)
 
     def _complete_rows(self, used: list[Variable]) -> Indices:
         table = self._table
