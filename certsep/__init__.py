@@ -8,12 +8,12 @@ import importlib
 from typing import TYPE_CHECKING
 
 from certsep.certificate import Certificate, Claim, Margin
+from certsep.checking import check
 from certsep.errors import CertsepError, InputError, InvalidCertificateError, UndecidedError
 from certsep.io.data import load_data
 from certsep.io.dataset import Dataset
 from certsep.network import Network
 from certsep.prove.api import certify, certify_multiclass, certify_sets
-from certsep.checking import check
 from certsep.regression.api import detect_separation
 from certsep.separation import Separation
 

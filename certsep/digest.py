@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 
 from certsep.exact.activations import in_problem_file
 from certsep.exact.matrix import Matrix
-from certsep.exact.sparse import Sparse, numbers_of
+from certsep.exact.sparse import Sparse, compressed, numbers_of
 from certsep.network import Network
 from certsep.problem import Pair
 
@@ -37,7 +37,7 @@ def network_digest(network: Network, width: int) -> str:
 def _digest(signs: NDArray[Any], points: Matrix, network: Network) -> str:
     whole = hashlib.sha256(b"certsep-problem-1\n")
     whole.update(hashlib.sha256(signs.astype("<u8").tobytes()).digest())
-    whole.update(matrix_digest(points))
+    whole.update(matrix_digest(compressed(points)))
     for layer in network.layers:
         whole.update(
             f"{layer._kind_in_problem_file} {in_problem_file(layer.activation)}\n".encode()
@@ -82,6 +82,9 @@ def _encode(cells: NDArray[Any], denominator: int) -> _Encoded:
         factor = 10**places // denominator
         if max(int(cells.max(initial=0)), -int(cells.min(initial=0))) * factor < 2**63:
             return _encode_decimals(cells * factor, places)
+    is_decimal = denominator > 1 and 10**_REACH % denominator == 0
+    if is_decimal and cells.dtype.kind in "iO" and set(map(type, cells.tolist())) == {int}:
+        return _encode_long_decimals(cells.astype(object), denominator)
     listed = cells.tolist()  # pixels over 255, say, take few values
     parts = {cell: _encode_one(Fraction(cell, denominator)) for cell in set(listed)}
     streams = ({cell: part[stream] for cell, part in parts.items()} for stream in range(3))
@@ -103,6 +106,26 @@ def _encode_decimals(cells: NDArray[np.int64], places: int) -> _Encoded:
     words[~is_binary] = _INFINITY + _REACH + exponents
     words[cells < 0] |= np.uint64(_SIGN)
     return words.astype("<u8").tobytes(), digits.astype("<u8").tobytes(), b""
+
+
+def _encode_long_decimals(cells: NDArray[Any], denominator: int) -> _Encoded:
+    """Encode in bulk those that can only be short decimals, and the others singly."""
+    places = next(k for k in range(_REACH + 1) if 10**k % denominator == 0)
+    sizes = np.abs(cells) * (10**places // denominator)
+    is_plain = (sizes % 5**places != 0) & (sizes < 10**_REACH)
+    texts = np.where(is_plain, sizes, 1).astype(str)
+    stripped = np.strings.rstrip(texts, "0")
+    lengths = np.strings.str_len(stripped)
+    is_plain &= lengths <= 19
+    words = (_INFINITY + _REACH - places + np.strings.str_len(texts) - lengths).astype("<u8")
+    words[cells < 0] |= np.uint64(_SIGN)
+    digits = np.array(list(map(int, np.where(is_plain, stripped, "0").tolist())), dtype="<u8")
+    ratios = []
+    for at in np.flatnonzero(~is_plain).tolist():
+        word, own, ratio = _encode_one(Fraction(cells[at], denominator))
+        words[at], digits[at] = int.from_bytes(word, "little"), int.from_bytes(own, "little")
+        ratios.append(ratio)
+    return words.tobytes(), digits[digits > 0].tobytes(), b"".join(ratios)
 
 
 def _encode_one(value: Fraction) -> _Encoded:

@@ -22,6 +22,7 @@ MAX_READOUT_BITS = 2**29
 MAX_PRECISION = 2**13
 MAX_GRID_CELLS = 2**12
 MAX_RANDOM_CELLS = 10**8
+MAX_TASKS = 5000
 
 
 def require_cells(shape: Sequence[int], what: str) -> None:
@@ -31,12 +32,17 @@ def require_cells(shape: Sequence[int], what: str) -> None:
         raise InputError(f"{what} has {size} cells; the limit is {MAX_CELLS:,}")
 
 
-def require_table(n_rows: int, n_columns: int, what: str) -> None:
-    """Refuse a table that is built cell by cell, which a small file can ask for, if too large."""
+def require_sides(n_rows: int, n_columns: int, what: str) -> None:
+    """Refuse a table with too many rows or columns, however few of its cells are stored."""
     if n_columns > MAX_COLUMNS:
         raise InputError(f"{what} has more than the limit of {MAX_COLUMNS:,} columns")
     if n_rows > MAX_ROWS:
         raise InputError(f"{what} has more than the limit of {MAX_ROWS:,} rows")
+
+
+def require_table(n_rows: int, n_columns: int, what: str) -> None:
+    """Refuse a table that is built cell by cell, which a small file can ask for, if too large."""
+    require_sides(n_rows, n_columns, what)
     if n_rows * n_columns > MAX_TABLE_CELLS:
         size = f"{n_rows:,} x {n_columns:,}"
         raise InputError(f"{what} has {size} cells; the limit is {MAX_TABLE_CELLS:,}")

@@ -43,10 +43,13 @@ class SeparationClaim:
 
     def __str__(self) -> str:
         n = len(self.separated_rows)
+        model = "" if self.fit_intercept else ", with no intercept added"
         if self.kind == OVERLAP:
-            return "overlap: no row can be predicted perfectly"
+            return f"overlap: no row can be predicted perfectly{model}"
         rows = f"all {n:,}" if self.kind == COMPLETE else f"exactly {n:,}"
-        return f"{self.kind} separation: {rows} row{'s' * (n > 1)} can be predicted perfectly"
+        return (
+            f"{self.kind} separation: {rows} row{'s' * (n > 1)} can be predicted perfectly{model}"
+        )
 
     def __repr__(self) -> str:
         return f"<SeparationClaim: {self}>"

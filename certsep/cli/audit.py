@@ -81,7 +81,7 @@ def _audit(source: Source, options: list[Any], as_json: bool) -> int:
     from certsep.theory.sample import Sample
 
     settings, inputs = Settings.of(*options), source.load()
-    chosen, at = inputs.chosen(), max((source.layer or 1) - 1, 0)
+    chosen, at = inputs.chosen(), max(int(source.layer or 1) - 1, 0)
     dataclasses.replace(inputs, network=inputs.network[: at + 1]).announce()
     with console.progress() as show, console.killable():
         watch = Watch(show=show)

@@ -2,24 +2,29 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from typing import Any
 
 import click
 
-from certsep.certificate import NORMS, Partial
+from certsep.certificate import NORMS
 from certsep.cli import console
-from certsep.cli.console import Exit
+from certsep.cli.console import Exit, refuse_flags
+from certsep.cli.executors import executor_for, jobs_option, scheduler_option
 from certsep.cli.inputs import Inputs, Source, with_source
-from certsep.errors import UndecidedError
-from certsep.problem import Pair
+from certsep.cli.reading_flags import ALL
+from certsep.cli.reports import recheck_commands, report_option, save_report
+from certsep.io.certificate_file import write_bundle
 from certsep.prove.options import MARGINS, Options
-from certsep.prove.run import prove
+from certsep.prove.tasks import SCHEMES, Answer, Batch, Task, tasks_of
 from certsep.report import records, text
+from certsep.report.cautions import Caution
+from certsep.report.grids import Results, verdict_of
 from certsep.solve.engines import SOLVERS
 from certsep.watch import Watch
 
 
-@click.command(short_help="Prove two classes separable or inseparable.")
+@click.command(short_help="Prove classes separable or inseparable.")
 @with_source
 @click.option(
     "--norm",
@@ -42,71 +47,114 @@ from certsep.watch import Watch
     show_default=True,
     help="What proposes the answer that is then proved.",
 )
-@click.option("--time-limit", type=float, metavar="SECONDS", help="End undecided after this long.")
+@click.option(
+    "--time-limit",
+    type=float,
+    metavar="SECONDS",
+    help="Leave a question undecided after this long.",
+)
 @click.option(
     "--expect",
     type=click.Choice(["separable", "inseparable"]),
     help="Exit with 1 if the other verdict is proved.",
 )
-@click.option("-o", "--output", metavar="CERT", help="Save the certificate.")
+@click.option(
+    "--scheme",
+    type=click.Choice(SCHEMES),
+    default="ovo",
+    help="Compare every pair of classes, or each with the rest.  [default: ovo]",
+)
+@jobs_option
+@scheduler_option
+@click.option("-o", "--output", metavar="CERT", help="Save the certificate, or all in one file.")
+@report_option
 @console.json_option
 def certify(
-    source: Source, expect: str | None, output: str | None, as_json: bool, **how: Any
+    source: Source,
+    expect: str | None,
+    output: str | None,
+    report: str | None,
+    as_json: bool,
+    **how: Any,
 ) -> int:
-    """Prove whether the two classes in DATA are linearly separable, and find the maximum margin.
+    """Prove whether the classes in DATA are linearly separable, and find the maximum margin.
 
-    DATA is a CSV, .npy or .npz file of labelled points. Given two files without labels, DATA is
-    the positive set (class 1) and DATA2 the negative set (class 0).
+    DATA is a table of labelled points (CSV, LIBSVM, ARFF, .xlsx, Parquet, .mat, .npy or .npz), or -
+    for standard input. Given two files without labels, DATA is the positive set (class 1) and DATA2
+    the negative set (class 0).
     """
     options = Options.of(
         how["norm"], not how["no_intercept"], how["margin"], how["solver"], how["time_limit"]
     )
+    source.require_outputs([output, report])
+    inputs = source.load(allows_all=True)
+    tasks, notes = _tasks(inputs, how["scheme"]), {"reading": source.recorded()}
+    batch = Batch(inputs.problem, inputs.network, options, tasks, notes)
+    with executor_for(how["jobs"], how["scheduler"]) as executor:
+        inputs.announce()
+        with console.progress() as show, console.killable():
+            results = Results.of(batch, batch.answers(executor, Watch(show=show)))
     if output is not None:
-        source.require_output(output)
-    inputs = source.load()
-    pair = inputs.pair()
-    inputs.announce()
-    outcome, limit = _attempt(inputs, pair, options)
-    certificate = outcome.certificate
-    if certificate is not None and output is not None:
-        certificate.save(output)
-        console.notice(f"Saved the certificate to {output}")
-    record = {"results": [_record(outcome, inputs, pair) | {"undecided": limit}]}
-    console.answer(_describe(outcome, inputs, options, limit), record, as_json)
-    if certificate is not None and expect and certificate.separable != (expect == "separable"):
+        _save(results.answers, output)
+    if report is not None:
+        from certsep.report.pages import Setting, certify_page
+
+        columns, commands = inputs.tables[0].feature_names, recheck_commands(source, output)
+        save_report(
+            certify_page(results, Setting(inputs.facts, columns, inputs.name_rows, commands)),
+            report,
+        )
+    pairs = zip(results.answers, results.cautions, strict=True)
+    record = {"results": [_record(batch, *each, inputs) for each in pairs]}
+    console.answer(str(results) if tasks[1:] else _describe(results, inputs), record, as_json)
+    if expect and set(map(verdict_of, results.answers)) - {expect, "undecided"}:
         console.notice(f"expected {expect}, but the opposite is proved")
         return Exit.REJECTED
-    return Exit.UNDECIDED if limit else Exit.PROVED
+    return Exit.UNDECIDED if any(answer.limit for answer in results.answers) else Exit.PROVED
 
 
-def _attempt(inputs: Inputs, pair: Pair, options: Options) -> tuple[Partial, str | None]:
-    """Return what was proved, and the limit that cut the run short if one did."""
-    notes = {"reading": inputs.source.recorded()}
-    try:
-        with console.progress() as show, console.killable():
-            watch = Watch(options.time_limit, show)
-            certificate = prove(pair, inputs.network, options, watch, notes)
-    except UndecidedError as error:
-        return error.partial, str(error)
-    return Partial(certificate.margin, certificate), None
+def _tasks(inputs: Inputs, scheme: str) -> list[Task]:
+    depth = len(inputs.network)
+    depths = range(depth + 1) if inputs.source.layer == ALL else [depth]
+    if inputs.source.classes is None:
+        return tasks_of(inputs.problem, scheme, depths)
+    refuse_flags(["scheme"], "does not go with --classes")
+    negative, positive = inputs.codes()
+    return [Task(negative, positive, layers) for layers in depths]
 
 
-def _describe(outcome: Partial, inputs: Inputs, options: Options, limit: str | None) -> str:
-    lines = [f"Undecided: {limit}."] if limit else []
-    if outcome.certificate is not None:
-        lines.append(text.describe_certificate(outcome.certificate, inputs.name_rows))
-        is_auto = options.margin == "auto"
-        is_auto = is_auto and outcome.certificate._precision is None
-        if is_auto and not limit and outcome.margin and not outcome.margin.is_exact:
-            lines.append("The exact margin could take minutes; --margin exact asks for it.")
-    elif outcome.margin:
-        lines.append(f"Any margin is {text.describe_margin(outcome.margin)}")
-    return "\n".join(lines)
+def _save(answers: Sequence[Answer], path: str) -> None:
+    proved = [found for answer in answers if (found := answer.proved.certificate) is not None]
+    if proved and answers[1:]:
+        write_bundle(proved, path)
+        console.notice(f"Saved {text.count(len(proved), 'certificate')} to {path}")
+    elif proved:
+        proved[0].save(path)
+        console.notice(f"Saved the certificate to {path}")
 
 
-def _record(outcome: Partial, inputs: Inputs, pair: Pair) -> dict[str, Any]:
-    if outcome.certificate is None:
-        classes = list(map(records.label_record, pair.classes))
-        return {"classes": classes, "margin": records.margin_record(outcome.margin)}
-    record = records.certificate_record(outcome.certificate)
-    return record | {"lines": inputs.lines(record["rows"])}
+def _describe(results: Results, inputs: Inputs) -> str:
+    [(task, proved, limit)], [cautions] = results.answers, results.cautions
+    lines = text.describe_outcome(results.batch.classes(task), proved, limit, inputs.name_rows)
+    is_auto = results.batch.options.margin == "auto" and not limit
+    is_rational = proved.certificate is not None and proved.certificate._precision is None
+    if is_auto and is_rational and proved.margin and not proved.margin.is_exact:
+        lines.append("The exact margin could take minutes; --margin exact asks for it.")
+    return "\n".join([*lines, *(f"Caution: {caution.text}" for caution in cautions)])
+
+
+def _record(
+    batch: Batch, answer: Answer, cautions: Sequence[Caution], inputs: Inputs
+) -> dict[str, Any]:
+    task, proved, limit = answer
+    if proved.certificate is None:
+        classes = list(map(records.label_record, batch.classes(task)))
+        record = {
+            "classes": classes,
+            "layers": task.layers,
+            "margin": records.margin_record(proved.margin),
+        }
+    else:
+        record = records.certificate_record(proved.certificate)
+        record["lines"] = inputs.lines(proved.certificate.rows)
+    return record | {"cautions": [caution.kind for caution in cautions], "undecided": limit}

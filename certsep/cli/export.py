@@ -26,7 +26,7 @@ def export(source: Source, output: str, as_json: bool) -> int:
     certificates of every pair of classes.
     """
     source.require_output(output)
-    inputs = source.load()
+    inputs = source.load(allows_all=True)
     problem = inputs.problem
     kept = np.ones(len(problem.codes), dtype=bool)
     if source.classes or (len(problem.classes) < 2 and not inputs.network):

@@ -16,7 +16,7 @@ import numpy as np
 
 from certsep.arguments import positive
 from certsep.cli import console
-from certsep.cli.reading_flags import PARAMETERS, RECORDED, as_typed, well_formed
+from certsep.cli.reading_flags import ALL, PARAMETERS, RECORDED, as_typed, well_formed
 from certsep.errors import InputError
 from certsep.evaluation import forward
 from certsep.exact.matrix import Indices
@@ -24,6 +24,7 @@ from certsep.exact.numbers import whole_number
 from certsep.io.data import read_datasets
 from certsep.io.dataset import Dataset
 from certsep.io.files import read_rest, require_writable
+from certsep.io.network_file import read_network
 from certsep.io.reading import Reading
 from certsep.io.spelling import likeness
 from certsep.network import Network, fitted_to
@@ -58,7 +59,8 @@ class Source:
     sheet: str | None
     array: str | None
     network: str | None
-    layer: int | None
+    layer: int | str | None
+    activation: str | None
     # What `load` found. The copies of a source share the input, which can be read only once.
     guessed: dict[str, Any] = dataclasses.field(default_factory=dict, compare=False)
     piped: list[bytes] = dataclasses.field(default_factory=list, compare=False, repr=False)
@@ -121,7 +123,8 @@ class Source:
         options: dict[str, Any] = self._given() | {
             "divide": positive("--divide", "1" if self.divide is None else self.divide)
         }
-        options.pop("layer", None)
+        for name in ("layer", "activation"):
+            options.pop(name, None)
         return Reading(**options, labelled=self.data2 is None)
 
     def read(self, reading: Reading, counts: Sequence[str] = ()) -> list[Dataset]:
@@ -146,25 +149,34 @@ class Source:
         file.name = _STDIN_NAME
         return file
 
-    def load(self) -> Inputs:
+    def load(self, *, allows_all: bool = False) -> Inputs:
         """Read the data and any network."""
-        reading, network = self.reading(), self._load_network()
+        if self.layer == ALL and not allows_all:
+            raise InputError("--layer all is for certify, check and export; give a number here")
+        reading, (network, notices) = self.reading(), self._load_network()
         tables = self.read(reading)
         if self.data2 is None:
             problem = Problem.labelled(tables[0]._points, tables[0].y)
         else:
             problem = Problem.of_sets(tables[0]._points, tables[1]._points)
-        return Inputs(self, tables, problem, fitted_to(problem.points, network))
+        return Inputs(self, tables, problem, fitted_to(problem.points, network), notices)
 
-    def _load_network(self) -> Network | None:
-        network = None if self.network is None else Network.load(self.network)
-        if network is None and self.layer:
-            raise InputError("--layer needs --network")
-        if network is None or self.layer is None:
-            return network
-        if not 0 <= self.layer <= len(network):
-            raise InputError(f"--layer must be from 0 to {len(network)} for {self.network}")
-        return network[: self.layer]
+    def _load_network(self) -> tuple[Network | None, list[str]]:
+        if self.network is None:
+            if self.layer or self.activation:
+                raise InputError(f"--{'layer' if self.layer else 'activation'} needs --network")
+            return None, []
+        names = self.activation.split(",") if self.activation else []
+        found = read_network(self.network, names if names[1:] else self.activation)
+        if isinstance(self.layer, str):
+            return found.network, [
+                *found.notices_for(found.network),
+                *filter(None, [found.refusal]),
+            ]
+        if not (found.refusal or 0 <= (self.layer or 0) <= len(found.network)):
+            raise InputError(f"--layer must be from 0 to {len(found.network)} for {self.network}")
+        network = found.first(self.layer)
+        return network, found.notices_for(network)
 
 
 def _with_source(verb: Callable[..., int], *, required: bool) -> Callable[..., int]:
@@ -199,15 +211,20 @@ class Inputs:
     tables: list[Dataset]
     problem: Problem
     network: Network
+    network_notices: Sequence[str] = ()
 
     def pair(self) -> Pair:
         """Return the two classes to be compared."""
         if self.source.classes is None:
             return self.problem.only_pair(", so choose them with --classes A B")
-        codes = sorted(map(self._code, self.source.classes))
-        if codes[0] == codes[1]:
+        return self.problem.pair(*self.codes())
+
+    def codes(self) -> tuple[int, int]:
+        """Return the codes of the two classes that --classes names, in order."""
+        negative, positive = sorted(map(self._code, self.source.classes or ()))
+        if negative == positive:
             raise InputError("--classes needs two different classes")
-        return self.problem.pair(*codes)
+        return negative, positive
 
     def chosen(self) -> Chosen:
         """Return every class, or the two that --classes names."""
@@ -237,7 +254,8 @@ class Inputs:
             column = "column " * isinstance(label, int)
             facts = [
                 f"{count(points.n_rows, 'row')}, {count(points.n_columns, 'feature')}",
-                f"class {code}" if label is None else f"labels from {column}{label!r}",
+                *[f"class {code}"] * (self.source.data2 is not None),
+                *[f"labels from {column}{label!r}"] * (label is not None),
                 *[f"dropped {listing(self.source.drop)}"] * bool(self.source.drop),
                 *[f"kept only {listing(self.source.columns)}"] * bool(self.source.columns),
                 *table.notices,
@@ -252,7 +270,11 @@ class Inputs:
             sentences.append(f"Read {name}: {size}.")
             sentences += [f"{fact[0].upper()}{fact[1:]}." for fact in facts]
             sentences += [f"Warning: {warning}." for warning in warnings]
-        return sentences
+        return sentences + [f"{line.rstrip('.')}." for line in self._network_facts()]
+
+    def _network_facts(self) -> list[str]:
+        layers = listing([repr(layer)[1:-1].replace(",", "") for layer in self.network.layers])
+        return [*[f"Read {self.source.network}: {layers}"] * bool(layers), *self.network_notices]
 
     def announce(self) -> None:
         """Say how each file was read, since the reading can change the verdict."""
@@ -260,9 +282,8 @@ class Inputs:
             console.notice(f"Read {name}: {'; '.join(facts)}")
             for warning in warnings:
                 console.notice(f"warning: {warning}")
-        if self.network.layers:
-            layers = listing([repr(layer)[1:-1].replace(",", "") for layer in self.network.layers])
-            console.notice(f"Read {self.source.network}: {layers}")
+        for line in self._network_facts():
+            console.notice(line)
 
     def lines(self, rows: Sequence[int]) -> list[int] | None:
         """Return each row's line in its own file, if the files are text or sheets."""

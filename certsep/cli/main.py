@@ -13,6 +13,7 @@ from certsep.cli.check import check
 from certsep.cli.console import Exit
 from certsep.cli.construct_relu import relu
 from certsep.cli.construct_sigmoid import sigmoid
+from certsep.cli.detect import detect
 from certsep.cli.export import export
 from certsep.cli.sweep import sweep
 from certsep.errors import InputError, UndecidedError
@@ -24,7 +25,7 @@ def construct() -> None:
 
 
 @click.group(
-    commands=[certify, check, export, construct, audit, sweep],
+    commands=[certify, check, export, detect, construct, audit, sweep],
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 @click.version_option(package_name="certsep", prog_name="certsep")
@@ -44,7 +45,7 @@ def cli() -> None:
 def main(arguments: Sequence[str] | None = None) -> int:
     """Run the command and return its exit code."""
     try:
-        return int(cli.main(arguments, prog_name="certsep", standalone_mode=False))
+        return int(cli.main(arguments, prog_name="certsep", standalone_mode=False, obj=arguments))
     except click.exceptions.NoArgsIsHelpError as error:
         error.show()
         return Exit.BAD_INPUT

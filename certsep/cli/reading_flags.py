@@ -9,6 +9,16 @@ import click
 
 from certsep.io.reading import FORMATS, MARKS, NUMBERS
 
+ALL = "all"
+
+
+def _layer(text: str) -> int | str:
+    try:
+        return text if text == ALL else int(text)
+    except ValueError:
+        raise ValueError(f"{text!r} is neither a number nor {ALL}") from None
+
+
 PARAMETERS = [
     click.argument("data2", required=False),
     click.option(
@@ -60,9 +70,21 @@ PARAMETERS = [
     ),
     click.option("--sheet", metavar="SHEET", help="A workbook's sheet, by name or number from 0."),
     click.option("--array", metavar="NAME", help="The array of points in an .npz or .mat file."),
-    click.option("--network", metavar="FILE", help="Pass the points through this .npz network."),
     click.option(
-        "--layer", type=int, metavar="K", help="Use the network's first K layers; 0 is the input."
+        "--network",
+        metavar="FILE",
+        help="Pass the points through this ONNX, safetensors or .npz network.",
+    ),
+    click.option(
+        "--layer",
+        type=_layer,
+        metavar="K|all",
+        help="Use the network's first K layers, where 0 is the input, or ask about every K.",
+    ),
+    click.option(
+        "--activation",
+        metavar="NAME,...",
+        help="For safetensors: the hidden layers' activation, or each layer's.",
     ),
 ]
 
@@ -92,7 +114,8 @@ RECORDED: dict[str, Callable[[Any], bool]] = {
     "skip": _of_type(int),
     "sheet": _of_type(str),
     "array": _of_type(str),
-    "layer": _of_type(int),
+    "layer": lambda value: type(value) is int or value == ALL,
+    "activation": _of_type(str),
     "header": _of_type(bool),
 }
 

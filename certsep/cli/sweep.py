@@ -2,9 +2,8 @@
 
 from __future__ import annotations
 
-import contextlib
 import os
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
 import click
@@ -12,6 +11,7 @@ import click
 from certsep.arguments import whole
 from certsep.cli import console
 from certsep.cli.console import Exit, refuse_flags
+from certsep.cli.executors import executor_for, jobs_option, scheduler_option
 from certsep.cli.inputs import Inputs, Source, with_source
 from certsep.errors import InputError
 from certsep.report import records, text
@@ -58,8 +58,8 @@ def _option(name: str, help: str, **more: Any) -> Callable[[_Verb], _Verb]:
 @_option(
     "--time-limit", "Count a trial as undecided after this long.", type=float, metavar="SECONDS"
 )
-@_option("--jobs", "Run in this many local processes.", type=int, metavar="N")
-@_option("--scheduler", "Run on this Dask cluster.", metavar="ADDRESS")
+@jobs_option
+@scheduler_option
 @click.option(
     "-o", "--output", metavar="FILE", help="Append each trial to this CSV file, and resume from it."
 )
@@ -116,8 +116,6 @@ def _require_fitting(source: Source, as_json: bool, how: dict[str, Any]) -> None
         )
     if as_json:
         refuse_flags(["csv"], "does not go with --json")
-    if how["scheduler"] is not None:
-        refuse_flags(["jobs"], "does not go with --scheduler")
     if how["plot"] is not None:
         plot_format(how["plot"])
     if (how["output"] or "").lower().endswith(".json"):
@@ -134,25 +132,12 @@ def _integers(name: str, listed: str) -> list[int]:
         raise InputError(f"--{name} must be integers with commas between, not {listed!r}") from None
 
 
-@contextlib.contextmanager
-def _executor(jobs: int | None, scheduler: str | None) -> Iterator[Any]:
-    from certsep.parallel.workers import LocalProcesses
-
-    if scheduler is not None:
-        from certsep.parallel.cluster import connected
-
-        with connected(scheduler) as client:
-            yield client
-    else:
-        yield None if jobs is None or whole("jobs", jobs, 1) == 1 else LocalProcesses(jobs)
-
-
 def _sweep(plan: Plan, as_json: bool, how: dict[str, Any]) -> int:
     from certsep.report.sweeps import as_csv, describe_rates, plot_rates, rate_record
 
     output = how["output"]
     is_resumed = output is not None and os.path.exists(output)
-    with _executor(how["jobs"], how["scheduler"]) as executor, console.progress() as show:
+    with executor_for(how["jobs"], how["scheduler"]) as executor, console.progress() as show:
         rates = plan.run(executor, output, Watch(show=show))
     if output is not None:
         console.notice(f"{'Resumed from' if is_resumed else 'Saved the trials to'} {output}")
@@ -188,7 +173,7 @@ def _how_wide(inputs: Inputs, job: Any, as_json: bool, how: dict[str, Any]) -> i
     given = (how[name] for name in ("weights", "max_biases", "trials", "confidence", "max_width"))
     question, chosen = Question.of(how["eta"], 48, *given), inputs.chosen()
     inputs.announce()
-    with _executor(how["jobs"], how["scheduler"]) as executor, console.progress() as show:
+    with executor_for(how["jobs"], how["scheduler"]) as executor, console.progress() as show:
         sample = Sample.of(chosen.problem, chosen.name_rows, Watch(show=show))
         widths = answer(sample, Scales.of(sample.geometry), question, job, executor)
     words = as_csv([vars(each) for each in widths]) if how["csv"] else describe_widths(widths)

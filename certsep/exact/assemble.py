@@ -18,7 +18,7 @@ from certsep.limits import require_cells
 def densify(
     shape: tuple[int, int], rows: Indices, columns: Indices, values: NDArray[Any], name: str
 ) -> NDArray[Any]:
-    """Spread entries, no two in one place, over zeros. All sparse input comes through here."""
+    """Spread entries, no two in one place, over zeros."""
     require_cells(shape, name)
     cells = np.zeros(shape, dtype=values.dtype)
     cells[rows, columns] = values

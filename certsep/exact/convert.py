@@ -11,9 +11,10 @@ from numpy.typing import NDArray
 
 from certsep.errors import InputError
 from certsep.exact.assemble import densify, side_by_side
+from certsep.exact.csr import SparseMatrix
 from certsep.exact.matrix import Matrix
 from certsep.exact.numbers import NumberError, Ratio, as_ratio, not_finite, quoted
-from certsep.limits import require_cells
+from certsep.limits import require_cells, require_sides
 
 Place = Callable[[int, int], str]
 
@@ -29,7 +30,7 @@ def as_matrix(data: Any, name: str, columns: Sequence[object] | None = None) -> 
     if hasattr(data, "to_frame"):
         return _from_frame(data.to_frame(), name)
     if hasattr(data, "toarray"):
-        data = sparse_to_array(data, name)
+        return _from_sparse(data, name)
     array = np.asarray(data) if hasattr(data, "__array__") else _from_rows(data, name)
     _require_table(array.shape, name)
 
@@ -41,12 +42,22 @@ def as_matrix(data: Any, name: str, columns: Sequence[object] | None = None) -> 
     return _from_array(array, place)
 
 
-def sparse_to_array(sparse: Any, name: str) -> NDArray[Any]:
-    """Return the cells of a SciPy sparse matrix or array."""
-    _require_table(tuple(sparse.shape), name)
-    entries = sparse.tocoo(copy=True)
+def _from_sparse(sparse: Any, name: str) -> Matrix:
+    if len(sparse.shape) != 2 or not all(sparse.shape):
+        _require_table(tuple(sparse.shape), name)
+    require_sides(sparse.shape[0], sparse.shape[1], name)
+    entries = sparse.tocsr(copy=True)
     entries.sum_duplicates()  # as SciPy itself reads an entry that is stored twice
-    return densify(entries.shape, entries.row, entries.col, entries.data, name)
+    entries = entries.tocoo()
+    at = entries.row.astype(np.intp), entries.col.astype(np.intp)
+    if not entries.nnz:
+        return Matrix(densify(entries.shape, *at, np.zeros(0), name))
+    numbers = _from_array(
+        entries.data[None, :], lambda _, k: f"{name}, row {at[0][k]}, column {at[1][k]}"
+    )
+    if SparseMatrix.suits(entries.shape, numbers):
+        return SparseMatrix.of(entries.shape, *at, numbers)
+    return Matrix(densify(entries.shape, *at, numbers.values[0], name), numbers.denominator)
 
 
 def from_cells(cells: NDArray[Any], read: Callable[[Any], Ratio], place: Place) -> Matrix:

@@ -12,7 +12,7 @@ from certsep.exact import linear
 from certsep.exact.csr import SparseMatrix
 from certsep.exact.matrix import Indices, Matrix
 from certsep.exact.numbers import binary_exponent
-from certsep.limits import require_cells
+from certsep.limits import require_table
 
 Floats = NDArray[np.float64]
 
@@ -35,7 +35,7 @@ class Picture(NamedTuple):
 def pictured(matrix: Matrix, shift: bool) -> Picture:
     """Use a large matrix of well-placed floats as it lies, and otherwise make a scaled copy."""
     if isinstance(matrix, SparseMatrix):
-        return _sparse(matrix.cells)
+        return _sparse(matrix)
     low, high = _ranges(matrix.values)
     # The point of each range nearest to zero: nothing overflows, and zeros stay zeros.
     zero = np.zeros_like(low)
@@ -59,7 +59,9 @@ def as_dense(block: Any) -> Floats:
     """Return a dense block as it is, and fill a sparse one in."""
     if isinstance(block, np.ndarray):
         return block
-    require_cells(block.shape, "the rows in play, made dense,")
+    require_table(
+        block.shape[0], block.shape[1], "the part of the sparse table that must be made dense"
+    )
     return np.asarray(block.toarray())
 
 
@@ -99,9 +101,11 @@ def _in_place(
     return Picture(floats, False, columns, exponents, np.zeros(len(cells), np.int64))
 
 
-def _sparse(cells: Any) -> Picture:
+def _sparse(matrix: SparseMatrix) -> Picture:
+    cells = matrix.picks.astype(np.float64)
+    cells.data = matrix.data.astype(np.float64)
     columns = np.unique(cells.indices).astype(np.intp)
-    values, sizes = cells[:, columns].astype(np.float64), np.zeros(len(columns))
+    values, sizes = cells[:, columns], np.zeros(len(columns))
     np.maximum.at(sizes, values.indices, np.abs(values.data))
     exponents = np.frexp(sizes)[1]
     values.data = np.ldexp(values.data, -exponents[values.indices])

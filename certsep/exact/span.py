@@ -70,8 +70,8 @@ class Span:
     def of_column(self, column: int) -> Integers:
         """Return the remainder of the row that is 1 in this column alone."""
         if column in self.pivots:
-            return -self.basis[np.searchsorted(self.pivots, column), self.free]
-        return (self.free == column).astype(int).astype(object)
+            return np.asarray(-self.basis[np.searchsorted(self.pivots, column), self.free])
+        return linear.objects((self.free == column).astype(int).tolist())
 
     def direction(self, normal: Sequence[int]) -> list[int]:
         """Return the direction that is zero on the span, and this normal on the remainders."""
@@ -98,8 +98,8 @@ def coordinates(rows: Matrix, vector: Sequence[Fraction]) -> list[Fraction]:
 
 
 def _echelon(rows: Integers) -> tuple[Integers, Indices]:
-    """Return the non-zero rows of the reduced form, over the least positive lead, and the pivots."""
-    reduced, lead, rank = fmpz_mat(*rows.shape, rows.ravel().tolist()).rref()
+    """Return the reduced form's non-zero rows, with the least positive lead, and its pivots."""
+    reduced, lead, rank = fmpz_mat(len(rows), rows.shape[1], rows.ravel().tolist()).rref()
     entries = [int(entry) for entry in reduced.entries()[: rank * rows.shape[1]]]
     basis = linear.objects(primitive(entries)).reshape(rank, rows.shape[1])
     return -basis if lead < 0 else basis, (basis != 0).argmax(axis=1)

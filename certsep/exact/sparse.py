@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from certsep.exact import linear
+from certsep.exact.csr import SparseMatrix
 from certsep.exact.linear import Integers
 from certsep.exact.matrix import Indices, Matrix
 from certsep.limits import require_cells
@@ -90,6 +91,20 @@ class Sparse:
             columns = self.columns[np.minimum(self.starts[:-1] + step, last)]
             np.maximum(found, table[..., columns], out=found)
         return found
+
+
+def compressed(matrix: Matrix | Sparse) -> Matrix | Sparse:
+    """Return a sparse table of points in this form too, and any other matrix as it is."""
+    if not isinstance(matrix, SparseMatrix):
+        return matrix
+    picks = matrix.picks.sorted_indices()
+    return Sparse(
+        matrix.numbers,
+        picks.data - 1,
+        picks.indices.astype(np.int64),
+        picks.indptr,
+        matrix.n_columns,
+    )
 
 
 def nonzeros(matrix: Matrix | Sparse) -> Iterator[tuple[Indices, NDArray[Any]]]:

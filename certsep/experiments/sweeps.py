@@ -21,9 +21,9 @@ from certsep.experiments import journal
 from certsep.experiments.layers import Biases, Law, Weights
 from certsep.experiments.rates import Rate, Tally
 from certsep.experiments.trials import Job
-from certsep.parallel.workers import workers_for
 from certsep.io.files import PathLike
 from certsep.network import Network
+from certsep.parallel.workers import workers_for
 from certsep.problem import Problem
 from certsep.theory.bounds import random_margin_bound
 from certsep.theory.quantity import Quantity

@@ -6,8 +6,11 @@ import io
 from collections.abc import Iterable, Sequence
 from typing import Any, Literal
 
+import numpy as np
+
 from certsep.arguments import positive
 from certsep.io import files
+from certsep.io.array_table import table_in_array
 from certsep.io.dataset import Dataset
 from certsep.io.defaults import assign_roles
 from certsep.io.encode import encode
@@ -87,10 +90,10 @@ def load_data(
     """
     reading = Reading(
         label=label,
-        drop=_several(drop),
-        columns=_several(columns),
-        categorical=_several(categorical),
-        missing=_several(missing),
+        drop=several(drop),
+        columns=several(columns),
+        categorical=several(categorical),
+        missing=several(missing),
         numbers=numbers,
         divide=positive("divide", divide),
         strict=strict,
@@ -123,6 +126,8 @@ def read_datasets(
 def _read_table(source: Any, reading: Reading, account: Account, watch: Watch) -> Table:
     if is_frame(source):
         return read_frame(source, account.where)
+    if isinstance(source, np.ndarray):
+        return table_in_array(source, account.where, account)
     if hasattr(source, "read"):
         with files.decoding(account.where, "a file"):
             data = files.read_rest(source, account.where)
@@ -134,8 +139,11 @@ def _read_table(source: Any, reading: Reading, account: Account, watch: Watch) -
 def _name(source: Any) -> str:
     if is_frame(source):
         return "the frame"
+    if isinstance(source, np.ndarray):
+        return "the array"
     return str(getattr(source, "name", "the file") if hasattr(source, "read") else source)
 
 
-def _several(items: Any) -> tuple[Any, ...]:
+def several(items: Any) -> tuple[Any, ...]:
+    """Take one item, or several."""
     return tuple(items) if isinstance(items, Iterable) and not isinstance(items, str) else (items,)

@@ -37,7 +37,7 @@ def read_libsvm(text: Text, reading: Reading, account: Account) -> Table:
         entries.add(len(lines), columns, values)
         labels.append(words[0])
         lines.append(number)
-        limits.require_table(len(lines), highest, f"{where}: with index {highest}, the table")
+        limits.require_sides(len(lines), highest, f"{where}: with index {highest}, the table")
     if highest < 0:
         raise InputError(f"{text.where} has no index:value entries, so it is not LIBSVM data")
     base = min(min(entries.columns), 1)

@@ -19,7 +19,6 @@ from numpy.typing import NDArray
 
 from certsep import limits
 from certsep.errors import InputError
-from certsep.exact.convert import sparse_to_array
 from certsep.io.files import decoding
 
 _HEADER = 128
@@ -70,7 +69,7 @@ class MatFile(Mapping[str, NDArray[Any]]):
             if hasattr(array, "toarray"):
                 limits.require_table(shape[0], shape[1], where)
                 array.check_format(full_check=True)
-                return sparse_to_array(array, where)
+                return np.asarray(array.toarray())
             if array.dtype == object:
                 cells = [cell.item() if cell.size else None for cell in array.flat]
                 return np.array(cells, dtype=object).reshape(array.shape)

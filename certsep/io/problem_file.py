@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from certsep.exact.activations import in_problem_file
 from certsep.exact.matrix import Matrix
 from certsep.exact.numbers import to_hex
-from certsep.exact.sparse import Sparse, nonzeros, numbers_of
+from certsep.exact.sparse import Sparse, compressed, nonzeros, numbers_of
 from certsep.io.files import PathLike, writing
 from certsep.network import Network
 from certsep.problem import Problem
@@ -36,7 +36,7 @@ def _document(
     names[~kept] = None
     yield '{"format": "certsep-problem", "version": 1,\n'
     yield f'"labels": {json.dumps(names.tolist())},\n"points": '
-    yield from _matrix(problem.points, watch, kept)
+    yield from _matrix(compressed(problem.points), watch, kept)
     yield ',\n"layers": ['
     for number, layer in enumerate(network.layers):
         yield "," * bool(number)

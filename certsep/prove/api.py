@@ -2,20 +2,17 @@
 
 from __future__ import annotations
 
-from typing import Any, Literal, overload
+from typing import Any, Literal
 
-from certsep.cell_certificate import CellCertificate, CellClaim
-from certsep.certificate import Certificate, Claim
+from certsep.certificate import Certificate
 from certsep.errors import UndecidedError
-from certsep.exact.numbers import quoted
-from certsep.prove.tasks import Batch, tasks_of
 from certsep.exact.convert import as_matrix
+from certsep.exact.numbers import quoted
 from certsep.network import Network, fitted_to
 from certsep.problem import Problem
-from certsep.prove.cells import verify_cells
 from certsep.prove.options import Options
 from certsep.prove.run import prove
-from certsep.prove.verify import verify
+from certsep.prove.tasks import Batch, tasks_of
 from certsep.watch import Watch
 
 _Norm = float | Literal["inf"]

@@ -93,9 +93,11 @@ def _design(
         counts = _counts(y, "y", ["the count of successes", "the count of failures"], len(kept))
         outcome = Outcome.of_counts(counts[:, 0], counts[:, 1], kept)
     else:
-        name = getattr(y, "name", None)
+        title = getattr(y, "name", None)
         hint = ", or give successes and failures as two columns"
-        outcome = Outcome.of_labels(name if isinstance(name, str) and name else "y", y, kept, hint)
+        outcome = Outcome.of_labels(
+            title if isinstance(title, str) and title else "y", y, kept, hint
+        )
     return Design(points, origins, outcome, intercept), notices
 
 

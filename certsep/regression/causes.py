@@ -48,20 +48,14 @@ class Causes:
         return EITHER if rises and falls else UP if rises else DOWN
 
     def _can_have(self, sign: int, column: int, reading: Integers, left: Matrix) -> bool:
-        """Ask for the sign as one more row. Strict directions are dense among all, so they decide."""
+        """Ask for the sign as one more row. Strict directions are dense, so they decide."""
         if any(direction[column] * sign > 0 for direction in self._known):
             return True
-        is_short = linear.bit_length(reading) < 8  # else the table is of integers too
-        kind = (
-            np.result_type(left.values.dtype, np.int8)
-            if is_short and left.values.dtype != np.uint64
-            else object
-        )
-        values = np.vstack(
-            [left.to_objects() if kind is object else left.values, reading],
-            dtype=kind,
-            casting="unsafe",
-        )
+        values = left.values  # floats are left only where a reading is a lone 1
+        if not left.is_float:
+            fits = np.can_cast(values.dtype, np.int64) and linear.bit_length(reading) < 63
+            values = values.astype(np.int64 if fits else object, copy=False)
+        values = np.vstack([values, reading.astype(values.dtype)])
         plane = decide(Matrix(values), np.append(self._signs, np.int8(sign)), self._watch).plane
         if plane is not None:
             self._known.append(self._span.direction(plane.coef))

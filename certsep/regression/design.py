@@ -148,23 +148,23 @@ class Design:
             yield f"{count:,} row{'s have' if count > 1 else ' has'} no weight"
 
     def pure_levels(self, separated: Sequence[int]) -> Iterator[str]:
-        """Name the levels, and the values of two-valued columns, whose rows are separated alike."""
+        """Name the levels, and the values of 0-1 columns, whose rows are separated alike."""
         outcome = self.outcome
         codes = outcome.codes[outcome.kept]
         is_separated = np.isin(np.flatnonzero(outcome.kept), separated)
-        for j, (column, level) in enumerate(self.origins):
-            cells = self._used[:, j]
-            is_flag = ((cells == 0) | (cells == self.points.denominator)).all()
-            levels = {level: cells != 0} if level is not None else {0: cells == 0, 1: cells != 0}
-            for value, rows in levels.items() if is_flag else ():
-                if (
-                    0 < (n := int(rows.sum())) < len(rows)
-                    and is_separated[rows].all()
-                    and np.ptp(codes[rows]) == 0
-                ):
-                    label = outcome.labels[codes[rows][0]]
-                    extent = f"all {n:,} rows" if n > 1 else "its one row"
-                    yield f"{_name(column, None)} = {value} has {outcome.name} = {label} in {extent}"
+        for level, rows in self._levels():
+            if rows.any() and is_separated[rows].all() and not np.ptp(codes[rows]):
+                extent = f"all {n:,} rows" if (n := int(rows.sum())) > 1 else "its one row"
+                yield f"{level} has {outcome.name} = {outcome.labels[codes[rows][0]]} in {extent}"
+
+    def _levels(self) -> Iterator[tuple[str, Mask]]:
+        is_zero = self._used == 0
+        is_flag = (is_zero | (self._used == self.points.denominator)).all(axis=0)
+        for j in np.flatnonzero(is_flag & is_zero.any(axis=0)).tolist():
+            column, level = self.origins[j]
+            if level is None and not is_zero[:, j].all():
+                yield f"{_name(column, None)} = 0", is_zero[:, j]
+            yield f"{_name(column, None)} = {level or 1}", ~is_zero[:, j]
 
 
 def _name(column: str | int, level: str | None) -> str:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from fractions import Fraction
 
-from certsep.certificate import Certificate, Claim, Margin, norm_name
+from certsep.certificate import Certificate, Claim, Margin, Partial, norm_name
 from certsep.exact.numbers import NumberError, parse_decimal
 from certsep.exact.roots import decimal_root
 
@@ -85,7 +85,7 @@ def describe_certificate(
     if claim.margin:
         lines.append(f"Maximum margin: {describe_margin(claim.margin)}")
         if relative := relative_margin(certificate):
-            radius = decimal_root(_radius(certificate) ** 2, 3, "nearest")
+            radius = decimal_root(noted_radius(certificate) ** 2, 3, "nearest")
             lines.append(f"That is about {relative} times the data's radius of {radius}.")
         role = "The margin is held by" if claim.margin.is_exact else "The upper bound comes from"
         lines.append(f"{role} {count(len(rows), 'point')}: {name_rows(rows)}")
@@ -101,15 +101,29 @@ def describe_certificate(
     return "\n".join(lines)
 
 
+def describe_outcome(
+    classes: Sequence[object],
+    proved: Partial,
+    limit: str | None,
+    name_rows: Callable[[Sequence[int]], str],
+) -> list[str]:
+    """Explain, a line at a time, a run that a limit may have cut short."""
+    lines = [f"Undecided: for {name_classes(classes)}, {limit}."] if limit else []
+    if proved.certificate is not None:
+        return lines + describe_certificate(proved.certificate, name_rows).split("\n")
+    return lines + ([f"Any margin is {describe_margin(proved.margin)}"] if proved.margin else [])
+
+
 def relative_margin(certificate: Certificate) -> str | None:
     """Give the margin over the noted radius to three digits, if there are both."""
-    radius = _radius(certificate)
+    radius = noted_radius(certificate)
     if not (certificate.margin and radius):
         return None
     return decimal_root(certificate.margin.lower_squared / radius**2, 3, "nearest")
 
 
-def _radius(certificate: Certificate) -> Fraction:
+def noted_radius(certificate: Certificate) -> Fraction:
+    """Return the radius in the notes, or 0."""
     try:
         return Fraction(*parse_decimal(str(certificate.notes.get("radius"))))
     except NumberError:  # a loaded certificate's notes may hold anything

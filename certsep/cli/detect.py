@@ -1,0 +1,76 @@
+"""``certsep detect``."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import click
+
+from certsep.cli import console
+from certsep.cli.console import Exit
+from certsep.cli.inputs import Source, with_source
+from certsep.cli.regression_inputs import Terms
+from certsep.cli.reports import recheck_commands, report_option, save_report
+from certsep.io.problem_file import write_problem
+from certsep.network import Network
+from certsep.prove.options import seconds
+from certsep.regression.detect import detect as run_detection
+from certsep.report.separation import describe_separation, separation_record
+from certsep.separation import KINDS
+from certsep.watch import Watch
+
+
+@click.command(short_help="Prove whether a logistic regression is separated, and say why.")
+@with_source
+@click.option("--successes", metavar="COLUMN", help="For grouped data, each row's successes.")
+@click.option("--failures", metavar="COLUMN", help="With --successes, each row's failures.")
+@click.option("--trials", metavar="COLUMN", help="With --successes, each row's trials.")
+@click.option("--weights", metavar="COLUMN", help="Each row's weight; a zero leaves it out.")
+@click.option("--no-intercept", is_flag=True, help="Add no intercept.")
+@click.option("--time-limit", type=float, metavar="SECONDS", help="End undecided after this long.")
+@click.option("--expect", type=click.Choice(KINDS), help="Exit with 1 if another case is proved.")
+@click.option("-o", "--output", metavar="CERT", help="Save the certificate.")
+@click.option("--problem", metavar="PROBLEM", help="Save the design for the standalone checker.")
+@report_option
+@console.json_option
+def detect(
+    source: Source,
+    time_limit: float | None,
+    expect: str | None,
+    output: str | None,
+    problem: str | None,
+    report: str | None,
+    as_json: bool,
+    **flags: Any,
+) -> int:
+    """Prove complete, quasi-complete or no separation for a logistic regression on DATA.
+
+    The maximum-likelihood estimate exists only in the last case, which is called overlap.
+    """
+    source.require_outputs([output, problem, report])
+    terms, limit = Terms(**flags), seconds(time_limit)
+    inputs, design = terms.load(source)
+    inputs.announce()
+    if notices := list(design.notices()):
+        console.notice(f"Design: {'; '.join(notices)}")
+    notes = {"reading": source.recorded(), "terms": vars(terms), "two_classes": source.classes}
+    with console.progress() as show, console.killable():
+        result = run_detection(design, Watch(limit, show), notes)
+    if output is not None:
+        result.save(output)
+        console.notice(f"Saved the certificate to {output}")
+    if problem is not None:
+        write_problem(design.problem, Network(()), problem, design.outcome.kept, Watch())
+        console.notice(f"Saved the problem to {problem}")
+    if report is not None:
+        from certsep.report.pages import Setting, detect_page
+
+        facts = [*inputs.facts, *(f"In the design, {notice}." for notice in notices)]
+        setting = Setting(facts, result.columns, inputs.name_rows, recheck_commands(source, output))
+        save_report(detect_page(result, design.model.pair, setting), report)
+    record = separation_record(result) | {"lines": inputs.lines(result.separated_rows)}
+    console.answer(describe_separation(result, inputs.name_rows), record, as_json)
+    if expect and expect != result.kind:
+        console.notice(f"expected {expect}, but {result.kind} is proved")
+        return Exit.REJECTED
+    return Exit.PROVED

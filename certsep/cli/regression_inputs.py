@@ -1,0 +1,84 @@
+"""A data file as the design of a regression, for `detect` and for `check`."""
+
+from __future__ import annotations
+
+import dataclasses
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from certsep.cli.inputs import Inputs, Source
+from certsep.cli.reading_flags import as_typed
+from certsep.errors import InputError
+from certsep.exact.matrix import Matrix
+from certsep.network import Network
+from certsep.problem import Problem
+from certsep.regression.design import Design, Outcome, are_positive
+
+COUNTS = ("successes", "failures", "trials", "weights")
+
+
+@dataclass(frozen=True)
+class Terms:
+    """The flags of `detect` that shape the design."""
+
+    successes: str | None = None
+    failures: str | None = None
+    trials: str | None = None
+    weights: str | None = None
+    no_intercept: bool = False
+
+    @classmethod
+    def from_notes(cls, recorded: Any) -> Terms:
+        """Take what is well formed in a part of the notes, which anyone may have written."""
+        found = recorded if isinstance(recorded, dict) else {}
+        columns = {name: found[name] for name in COUNTS if type(found.get(name)) is str}
+        return cls(**columns, no_intercept=found.get("no_intercept") is True)
+
+    @property
+    def columns(self) -> dict[str, str]:
+        """The columns that are counts, by their role."""
+        return {name: column for name in COUNTS if (column := getattr(self, name)) is not None}
+
+    def flags(self) -> list[str]:
+        """Return the flags as they would be typed."""
+        return as_typed(self.columns) + ["--no-intercept"] * self.no_intercept
+
+    def load(self, source: Source) -> tuple[Inputs, Design]:
+        """Read the data, and build its design."""
+        self._require_fitting(source)
+        is_grouped, roles = self.successes is not None, list(self.columns)
+        reading = dataclasses.replace(source.reading(), labelled=not is_grouped)
+        [data] = source.read(reading, list(self.columns.values()))
+        n_rows = data._points.n_rows
+        problem = Problem.labelled(data._points, np.zeros(n_rows, int) if is_grouped else data.y)
+        inputs, kept = Inputs(source, [data], problem, Network(())), np.ones(n_rows, dtype=bool)
+        present = {}
+        if data._counts is not None:
+            counts = data._counts.to_objects()
+            if self.trials is not None:
+                counts[:, 1], roles[1] = counts[:, 1] - counts[:, 0], "failures"
+            what = [f"the count of {role}" if role != "weights" else "the weight" for role in roles]
+            marks = are_positive(Matrix(counts), what, lambda row: inputs.name_rows([row]))
+            present = dict(zip(roles, marks.T, strict=True))
+        kept &= present.get("weights", True)
+        if is_grouped:
+            outcome = Outcome.of_counts(present["successes"], present["failures"], kept)
+        else:
+            kept &= problem.has_label(inputs.pair().classes) if source.classes else True
+            name = data.label_name if isinstance(data.label_name, str) else "y"
+            hint = ", choose two with --classes A B, or give counts with --successes"
+            outcome = Outcome.of_labels(name, data.y, kept, hint)
+        return inputs, Design(data._points, data.origins, outcome, not self.no_intercept)
+
+    def _require_fitting(self, source: Source) -> None:
+        if source.data2 is not None or source.network is not None or source.layer is not None:
+            raise InputError("a regression is about one file's own columns, with no network")
+        given = [name for name in COUNTS[:3] if name in self.columns]
+        if given not in ([], ["successes", "failures"], ["successes", "trials"]):
+            raise InputError("grouped data needs --successes, and either --failures or --trials")
+        if given and (source.label is not None or source.classes):
+            raise InputError("with --successes the counts are the outcome, so there is no label")
+        if len(set(self.columns.values())) < len(self.columns):
+            raise InputError("each count needs a column of its own")

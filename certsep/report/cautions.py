@@ -1,0 +1,123 @@
+"""Two ways in which "separable" can be true and still mislead. Neither is part of a proof."""
+
+from __future__ import annotations
+
+import functools
+import math
+import statistics
+from fractions import Fraction
+from typing import NamedTuple
+
+import numpy as np
+
+from certsep.certificate import Certificate, Margin
+from certsep.exact.csr import SparseMatrix
+from certsep.exact.matrix import Matrix
+from certsep.exact.roots import decimal_root
+from certsep.network import Network
+from certsep.problem import Pair
+from certsep.report.features import near_features
+from certsep.report.text import count, noted_radius
+
+ROUNDING, FEW_POINTS = "rounding", "few-points"
+_SAMPLE, _MOST_FOR_RANK = 200, 10**7
+
+
+class Caution(NamedTuple):
+    """A kind of caution, and its sentence for one certificate."""
+
+    kind: str
+    text: str
+
+
+def cautions(certificate: Certificate, pair: Pair, network: Network) -> list[Caution]:
+    """Return what a reader of this certificate should bear in mind."""
+    if (margin := certificate.margin) is None:
+        return []
+    found = {
+        ROUNDING: _rounding(certificate, margin, pair.points, network),
+        FEW_POINTS: _few_points(certificate, pair, network),
+    }
+    return [Caution(kind, text) for kind, text in found.items() if text]
+
+
+def _rounding(certificate: Certificate, margin: Margin, points: Matrix, network: Network) -> str:
+    sample = points.take(np.arange(0, points.n_rows, points.n_rows // _SAMPLE + 1))
+    if network.layers:
+        stored = sample.data if isinstance(sample, SparseMatrix) else sample.values
+        spread = Fraction(max(stored.ravel().tolist())) - Fraction(min(stored.ravel().tolist()))
+        spread /= sample.denominator
+        share = max(Fraction(1, 2**24), max(_half_units(sample)) / (spread or 1))
+        reach = share * noted_radius(certificate)
+        is_small = margin.lower_squared <= reach**2
+        return (
+            is_small
+            * "For its radius, the margin is as small as the input's or float32's rounding."
+        )
+    plane = certificate._plane
+    coef = plane.coef if plane else ()
+    cut = max(max(map(abs, coef)).bit_length() - 64, 0)
+    sizes = [abs(value) >> cut for value in coef]
+    length = {1: max(sizes) ** 2, 2: sum(s * s for s in sizes)}.get(
+        int(min(margin.norm, 3)), sum(sizes) ** 2
+    )
+    reach = (
+        sum((s * h for s, h in zip(sizes, _half_units(sample), strict=True)), Fraction(0)) ** 2
+        / length
+    )
+    if margin.lower_squared > reach:
+        return ""
+    return (
+        "The margin is as small as the input's rounding, which can move a point "
+        f"{decimal_root(reach, 2, 'nearest')} towards the plane."
+    )
+
+
+def _half_units(points: Matrix) -> list[Fraction]:
+    """Return half a unit in the last place of each column's typical cell, or 0 if it is exact."""
+    if isinstance(points, SparseMatrix):
+        return (
+            _half_units(Matrix(points.data[:_SAMPLE, None], points.denominator)) * points.n_columns
+        )
+    values = points.values
+    if points.is_float:
+        sizes, is_whole = np.abs(values).max(axis=0), (values == np.rint(values)).all(axis=0)
+        unit = Fraction(float(np.finfo(values.dtype).eps)) / 2
+        return [unit * Fraction(size) for size in np.where(is_whole, 0, sizes).tolist()]
+    if not _places(points.denominator):  # whole numbers, or such as pixels over 255
+        return [Fraction(0)] * points.n_columns
+    halves = []
+    for column in values.T:
+        cells = column[column != 0].tolist() or [0]
+        places = statistics.median_high(
+            _places(Fraction(cell, points.denominator).denominator) for cell in cells
+        )
+        halves.append(Fraction(bool(places), 2 * 10**places))
+    return halves
+
+
+@functools.lru_cache(maxsize=2**10)
+def _places(denominator: int) -> int:
+    """Count the decimal places of fractions with this denominator, or give 0 if they never end."""
+    return next((k for k in range(denominator.bit_length() + 1) if not pow(10, k, denominator)), 0)
+
+
+def _few_points(certificate: Certificate, pair: Pair, network: Network) -> str:
+    n, has_intercept = len(pair.rows), certificate._claim.fit_intercept
+    if n > 2 * (certificate.notes["dimension"] + has_intercept):
+        return ""
+    image = near_features(network, pair.points, certificate._precision)[1]
+    rank = len(image.columns)
+    if n * rank <= _MOST_FOR_RANK:
+        values = image.rows(slice(None))
+        rank = int(np.linalg.matrix_rank(values - values.mean(axis=0) * has_intercept))
+    if n > 2 * (freedom := rank + has_intercept):
+        return ""
+    ways = (
+        math.lgamma(n) - math.lgamma(k + 1) - math.lgamma(n - k) for k in range(min(freedom, n))
+    )
+    chance = sum(math.exp(log_ways - (n - 1) * math.log(2)) for log_ways in ways)
+    return (
+        f"With {count(n, 'point')} in {count(rank, 'dimension')}, random labels would be separable "
+        f"too, about {chance:.0%} of the time by Cover's count."
+    )

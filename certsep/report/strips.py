@@ -1,0 +1,93 @@
+"""Two classes as strips of points, placed by their scores along a normal."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable, Collection, Sequence
+from fractions import Fraction
+
+import numpy as np
+
+from certsep.certificate import Plane
+from certsep.exact.matrix import Indices
+from certsep.exact.roots import log10_root
+from certsep.network import Network
+from certsep.problem import Pair
+from certsep.report.features import near_features
+from certsep.report.markup import Html, tag
+from certsep.watch import Watch
+
+_MOST_POINTS = 1500
+_WIDTH, _EDGE, _STRIP, _TOP = 860, 30, 110, 8
+
+
+def strips(
+    pair: Pair,
+    network: Network,
+    plane: Plane,
+    precision: int | None,
+    marked: Collection[int],
+    names: Sequence[str],
+    name_rows: Callable[[Sequence[int]], str],
+) -> Html:
+    """Draw the scores in units of the least that is not zero, and logarithmically beyond it."""
+    is_marked = np.isin(pair.rows, list(marked))
+    shown = np.r_[_some(np.flatnonzero(~is_marked)), _some(np.flatnonzero(is_marked))]
+    points = near_features(network, pair.points.take(shown), precision)[0]
+    products = points.dot(np.arange(len(shown)), plane.coef, Watch())
+    places = _places([product * points.unit + plane.intercept for product in products])
+    reach = max(max(map(abs, places)), 1.5)
+
+    def x(place: float) -> float:
+        return round(_WIDTH / 2 + place / reach * (_WIDTH / 2 - _EDGE), 1)
+
+    bottom, parts = _TOP + 2 * _STRIP, list[Html]()
+    parts.append(
+        tag("rect", x=x(-1), y=_TOP, width=round(x(1) - x(-1), 1), height=2 * _STRIP, class_="band")
+    )
+    for tick, text in _ticks(reach):
+        kind = "" if tick else "plane"
+        parts.append(tag("line", x1=x(tick), x2=x(tick), y1=_TOP, y2=bottom, class_=kind))
+        parts.append(tag("text", text, x=x(tick), y=bottom + 18, text_anchor="middle"))
+    heights = np.random.default_rng(0).uniform(24, _STRIP - 8, len(shown))
+    for at, place, height in zip(shown.tolist(), places, heights, strict=True):
+        is_positive = pair.signs[at] > 0
+        kind = ("positive" if is_positive else "negative") + " marked" * int(is_marked[at])
+        tip = [tag("title", name_rows([int(pair.rows[at])]))] if is_marked[at] else []
+        y = round(_TOP + height + _STRIP * (not is_positive), 1)
+        parts.append(tag("circle", *tip, cx=x(place), cy=y, r=4 if tip else 3, class_=kind))
+    for name, top in zip(names, (_STRIP, 0), strict=True):
+        parts.append(tag("text", name[:60], x=4, y=_TOP + top + 14, font_weight="bold"))
+    frame = {
+        "viewBox": f"0 0 {_WIDTH} {bottom + 26}",
+        "role": "img",
+        "aria_label": "scores by class",
+    }
+    return tag("div", tag("svg", *parts, **frame), class_="wide")
+
+
+def sampling_note(pair: Pair) -> str:
+    """Say so if not every point is drawn."""
+    return f" Of {len(pair.rows):,} points, an even sample is drawn." * (
+        len(pair.rows) > _MOST_POINTS
+    )
+
+
+def _some(rows: Indices) -> Indices:
+    return rows[:: -(-len(rows) // _MOST_POINTS) or 1]
+
+
+def _places(scores: Sequence[Fraction]) -> list[float]:
+    """Put the least score at 1, ten times it at 2, and so on."""
+    logs = [2 * log10_root(abs(score)) if score else None for score in scores]
+    least = min((log for log in logs if log is not None), default=0)
+    pairs = zip(scores, logs, strict=True)
+    return [
+        0 if log is None else (1 + log - least) * (1 if score > 0 else -1) for score, log in pairs
+    ]
+
+
+def _ticks(reach: float) -> list[tuple[int, str]]:
+    powers = range(0, int(reach), math.ceil(reach / 6))
+    texts = [(1 + power, f"{10**power:,}" if power < 4 else f"1e{power}") for power in powers]
+    return [(0, "0"), *texts, *((-place, f"-{text}") for place, text in texts)]
