@@ -11,6 +11,10 @@ class OutOfTimeError(Exception):
     """Unwinds a run to the ladder, which reports what was proved."""
 
 
+class OutOfRoomError(Exception):
+    """Unwinds a run likewise, when the next rung would have to make too much of a table dense."""
+
+
 class Watch:
     """Long loops call `tick`, which reports progress and enforces the time limit."""
 

@@ -15,9 +15,15 @@ from certsep import limits
 from certsep.exact import linear
 from certsep.exact.linear import Integers
 from certsep.exact.matrix import Indices, Matrix, Rows, float_rows
-from certsep.watch import Watch
+from certsep.watch import OutOfRoomError, Watch
 
 _LARGE, _THIN = 2**24, 8  # cells, and cells for each non-zero; dense is quicker below either
+
+
+def require_room(shape: Sequence[int]) -> None:
+    """End a search that would make this much of a sparse table dense."""
+    if shape[0] * shape[1] > limits.MAX_TABLE_CELLS:
+        raise OutOfRoomError
 
 
 class SparseMatrix(Matrix):
@@ -98,7 +104,8 @@ class SparseMatrix(Matrix):
         )
 
     def integer_rows(self, rows: Rows | slice) -> tuple[Integers, list[int]]:
-        return self._whole(self.take(rows).values)
+        require_room((some := self.take(rows)).picks.shape)
+        return self._whole(some.values)
 
     def _whole(self, cells: NDArray[Any]) -> tuple[Integers, list[int]]:
         if self.is_float and cells.size:

@@ -9,10 +9,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from certsep.exact import linear
-from certsep.exact.csr import SparseMatrix
+from certsep.exact.csr import SparseMatrix, require_room
 from certsep.exact.matrix import Indices, Matrix
 from certsep.exact.numbers import binary_exponent
-from certsep.limits import require_table
 
 Floats = NDArray[np.float64]
 
@@ -59,9 +58,7 @@ def as_dense(block: Any) -> Floats:
     """Return a dense block as it is, and fill a sparse one in."""
     if isinstance(block, np.ndarray):
         return block
-    require_table(
-        block.shape[0], block.shape[1], "the part of the sparse table that must be made dense"
-    )
+    require_room(block.shape)
     return np.asarray(block.toarray())
 
 

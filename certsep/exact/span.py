@@ -67,6 +67,11 @@ class Span:
             values.astype(np.int64) if linear.bit_length(values) < 63 else values
         ), factors
 
+    def holds(self, row: Integers) -> bool:
+        """Whether a row is in the span."""
+        used = np.flatnonzero(row[self.pivots] != 0)
+        return bool((row * self._lead == row[self.pivots[used]] @ self.basis[used]).all())
+
     def of_column(self, column: int) -> Integers:
         """Return the remainder of the row that is 1 in this column alone."""
         if column in self.pivots:

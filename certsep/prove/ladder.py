@@ -24,6 +24,7 @@ from certsep.watch import Watch
 
 _TIGHT = 1 + Fraction(1, 10**9)  # on the squares, so the margins are twice as close
 _SMALL = 10**5  # cells, up to which a verdict alone is sought on all rows at once
+_FEW_ROWS = 100
 _AFFORDABLE = 4 * 10**12  # the rule of margin="auto", stated in docs/python.md
 
 
@@ -98,6 +99,8 @@ class Ladder:
             ):
                 self._proposal = found
                 yield support.rounded(self.hulls, found)
+                if not self.evidence.has_verdict and len(found.rows) <= _FEW_ROWS:
+                    yield support.common_point(self.hulls, found, self._watch)
         elif scout:
             start = self._proposal
             if self._propose(scout, 2, verdict_only=False, is_rough=True):

@@ -13,6 +13,7 @@ from certsep.certificate import Certificate, Claim, Partial
 from certsep.digest import problem_digest
 from certsep.errors import InvalidCertificateError, UndecidedError
 from certsep.evaluation import first_smooth
+from certsep.limits import MAX_TABLE_CELLS
 from certsep.network import Network
 from certsep.outputs import features
 from certsep.problem import Pair
@@ -23,7 +24,7 @@ from certsep.prove.outcome import Outcome
 from certsep.prove.remarks import remarks
 from certsep.prove.smooth import SmoothSearch
 from certsep.prove.verify import verify_witness
-from certsep.watch import OutOfTimeError, Watch
+from certsep.watch import OutOfRoomError, OutOfTimeError, Watch
 
 
 @np.errstate(under="ignore")
@@ -39,6 +40,8 @@ def prove(
         limit = search.climb()
     except OutOfTimeError:
         limit = f"the time limit of {watch.seconds:g} s was reached"
+    except OutOfRoomError:
+        limit = f"the limit of {MAX_TABLE_CELLS:,} cells made dense was reached"
     found = search.outcome()
     if found is None:
         raise UndecidedError(f"{limit} before anything was proved", Partial())

@@ -29,16 +29,11 @@ class Causes:
         if not self._points.n_rows:
             return [UNIDENTIFIED if self._span.of_column(j).any() else FINITE for j in columns]
         left = self._span.remainders(self._points, self._watch)[0]
-        everything = self._span.including(self._lifted(Span.of(left, self._watch).basis))
+        seen = Span.of(left, self._watch)
         return [
-            UNIDENTIFIED if everything.of_column(j).any() else self._status(j, left)
+            self._status(j, left) if seen.holds(self._span.of_column(j)) else UNIDENTIFIED
             for j in columns
         ]
-
-    def _lifted(self, remainders: Integers) -> Integers:
-        rows = np.zeros((len(remainders), self._points.n_columns), dtype=object)
-        rows[:, self._span.free] = remainders
-        return rows
 
     def _status(self, column: int, left: Matrix) -> str:
         if not (reading := self._span.of_column(column)).any():

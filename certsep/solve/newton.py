@@ -9,19 +9,22 @@ from __future__ import annotations
 import numpy as np
 
 from certsep.exact.image import Floats
+from certsep.exact.matrix import Indices
 from certsep.solve.model import Proposal
 from certsep.solve.reduction import Reduction
 from certsep.solve.ridge import Fit, ridge_for
 from certsep.watch import Watch
 
-_STAGES, _MOST_STEPS, _SETTLED = 14, 40, 0.03
+_STAGES, _MOST_STEPS = 14, 40
+_SETTLED = 0.03  # the share of rows that may still move when a stage ends
+_NEAR = 0.99  # the least score at which the margin is hard enough
 
 
 @np.errstate(all="ignore")
 def propose(reduction: Reduction, verdict_only: bool, watch: Watch) -> Proposal | None:
     """Find nearly the support, or rows among which the classes overlap."""
     try:
-        fit = _harden(reduction, verdict_only, watch)
+        fit = _Newton(reduction, watch).run(verdict_only)
     except np.linalg.LinAlgError:
         return None
     order = np.argsort(-fit.weights)
@@ -29,42 +32,63 @@ def propose(reduction: Reduction, verdict_only: bool, watch: Watch) -> Proposal 
     return reduction.proposal(fit.rows[order], fit.weights[order], fit.normal)
 
 
-def _harden(reduction: Reduction, verdict_only: bool, watch: Watch) -> Fit:
-    ridge, is_used = ridge_for(reduction, watch), np.zeros(len(reduction.signs), dtype=bool)
-    is_used[np.concatenate(reduction.distinct)] = True
+class _Newton:
+    def __init__(self, reduction: Reduction, watch: Watch) -> None:
+        self._reduction, self._watch, self._ridge = reduction, watch, ridge_for(reduction, watch)
+        self._is_used = np.zeros(len(reduction.signs), dtype=bool)
+        self._is_used[np.concatenate(reduction.distinct)] = True
+        self._softness = self._ridge.typical_square
+        fit, self._scores = self._fit(self._ridge.first_rows)
+        self._normal = fit.normal
 
-    def scores_of(fit: Fit) -> Floats:
-        return np.where(is_used, reduction.scores(fit.normal) + fit.intercept * reduction.signs, 2)
-
-    softness, loss = ridge.typical_square, np.inf
-    fit = ridge.fit(ridge.first_rows, softness)
-    normal, scores = fit.normal, scores_of(fit)
-    for stage in range(_STAGES):
-        for _ in range(_MOST_STEPS):
-            watch.tick(f"hardening a soft margin, stage {stage + 1} on {len(fit.rows):,} rows")
-            fit = ridge.fit(np.flatnonzero(scores < 1), softness)
-            target = scores_of(fit)
-            if fit.weights is None:
-                fit = fit._replace(weights=1 - target[fit.rows])
-            if verdict_only and target.min() > 0:
-                return fit
-            moved = len(np.setxor1d(fit.rows, np.flatnonzero(target < 1), assume_unique=True))
-            here, way = normal / ridge.scales, (fit.normal - normal) / ridge.scales
-            step = _best_step(
-                1 - scores, target - scores, softness * here @ way, softness * way @ way
-            )
-            normal, scores = (
-                normal + step * (fit.normal - normal),
-                scores + step * (target - scores),
-            )
-            if moved <= _SETTLED * len(fit.rows):
+    def run(self, verdict_only: bool) -> Fit:
+        loss = np.inf
+        for _ in range(_STAGES):
+            fit, least = self._stage(verdict_only)
+            if verdict_only and least > 0:
                 break
-        before, loss = loss, float((np.maximum(1 - scores, 0) ** 2).sum())
-        overlaps = scores.min() < 0 and loss > 0.9 * before
-        if overlaps or scores.min() > 1 - ridge.closeness:
-            break
-        softness /= 10
-    return fit
+            if self._scores.min() > _NEAR:
+                return self._settled(fit) if self._ridge.is_last else fit
+            before, loss = loss, float((np.maximum(1 - self._scores, 0) ** 2).sum())
+            if self._scores.min() <= 0.01 and loss > 0.9 * before:
+                break  # hardening no longer helps, so the classes seem to overlap
+            self._softness /= 10
+        return _heaviest(fit) if self._ridge.is_last and least <= 0.01 else fit
+
+    def _fit(self, rows: Indices) -> tuple[Fit, Floats]:
+        self._watch.tick(f"hardening a soft margin on {len(rows):,} rows")
+        fit, reduction = self._ridge.fit(rows, self._softness), self._reduction
+        scores = reduction.scores(fit.normal) + fit.intercept * reduction.signs
+        scores = np.where(self._is_used, scores, 2)
+        return fit._replace(weights=1 - scores[rows]) if fit.weights is None else fit, scores
+
+    def _stage(self, verdict_only: bool) -> tuple[Fit, float]:
+        """Nearly solve at this softness, and return the last fit with its least score."""
+        for _ in range(_MOST_STEPS):
+            fit, target = self._fit(np.flatnonzero(self._scores < 1))
+            way, gains = fit.normal - self._normal, target - self._scores
+            pull = self._softness * way / self._ridge.scales**2
+            step = _best_step(1 - self._scores, gains, pull @ self._normal, pull @ way)
+            self._normal, self._scores = self._normal + step * way, self._scores + step * gains
+            moved = len(np.setxor1d(fit.rows, np.flatnonzero(target < 1), assume_unique=True))
+            if moved <= _SETTLED * len(fit.rows) or (verdict_only and target.min() > 0):
+                break
+        return fit, float(target.min())
+
+    def _settled(self, fit: Fit) -> Fit:
+        """Make the margin hard, exchanging rows of negative weight for those inside it."""
+        self._softness, rows = 0, fit.rows
+        for _ in range(_MOST_STEPS):
+            fit, scores = self._fit(rows)
+            rows = np.union1d(rows[fit.weights > 0], np.flatnonzero(scores < 1 - 1e-11))
+            if np.array_equal(rows, fit.rows):
+                break
+        return fit
+
+
+def _heaviest(fit: Fit) -> Fit:
+    """Keep the rows that overlap, whose weights have grown without bound."""
+    return fit._replace(weights=fit.weights * (fit.weights > fit.weights.max() / 100))
 
 
 def _best_step(shortfalls: Floats, gains: Floats, slope: float, curvature: float) -> float:

@@ -29,7 +29,7 @@ class Fit(NamedTuple):
 class Ridge(abc.ABC):
     """Fits in the columns' true sizes, which are the image's times `scales`."""
 
-    closeness: float  # how near to 1 the least score must come, for what follows this solver
+    is_last: bool  # whether the support is too large for an engine to take over
 
     def __init__(self, reduction: Reduction, watch: Watch) -> None:
         self._reduction, self._watch, exponents = reduction, watch, reduction.image.exponents
@@ -58,7 +58,7 @@ def ridge_for(reduction: Reduction, watch: Watch) -> Ridge:
 class _Factored(Ridge):
     """Cholesky on the normal equations, which are updated for the rows that come and go."""
 
-    closeness = 1e-2
+    is_last = False
 
     def __init__(self, reduction: Reduction, watch: Watch) -> None:
         super().__init__(reduction, watch)
@@ -89,7 +89,7 @@ class _Factored(Ridge):
 class _Iterated(Ridge):
     """Conjugate gradients on the rows' weights, which needs only products with the rows."""
 
-    closeness = 1e-11
+    is_last = True
 
     def __init__(self, reduction: Reduction, watch: Watch) -> None:
         super().__init__(reduction, watch)
