@@ -10,6 +10,7 @@ from pathlib import Path
 
 import pytest
 import test_cells
+import test_detect
 import test_smooth
 from helpers import (
     ROOT,
@@ -32,7 +33,13 @@ CONDITIONS = re.findall(r"^\| (\d+) \| `(.+?)` \| (\w+) \|.*\| `(.+)` \|$", SPEC
 NUDGE = 1 + Fraction(1, 10**60)
 
 
-KINDS = ["separable", "inverse", "cells", "inseparable"]  # as the specification orders them
+KINDS = [
+    "separable",
+    "inverse",
+    "cells",
+    "regression",
+    "inseparable",
+]  # as the specification orders them
 NETWORKS = {
     "inverse": certsep.Network.dense([([[10, 0]], [-2])], "sigmoid"),
     "cells": certsep.Network.dense(
@@ -42,10 +49,12 @@ NETWORKS = {
 
 
 def example(kind="separable"):
+    document = json.loads(re.findall(r"```json\n(.*?)```", SPEC, re.DOTALL)[KINDS.index(kind)])
+    if kind == "regression":
+        return document, [[0], [0], [0], [1]], [0, 1, 1, 1]
     name = {"separable": "corner", "inseparable": "cross"}.get(kind, "collinear")
     data = certsep.load_data(ROOT / f"data/{name}.csv")
-    text = re.findall(r"```json\n(.*?)```", SPEC, re.DOTALL)[KINDS.index(kind)]
-    return json.loads(text), data.X, data.y
+    return document, data.X, data.y
 
 
 def change(document, **fields):
@@ -73,7 +82,12 @@ def test_the_specifications_invalid_examples(number, condition, kind, fields):
 def test_every_condition_is_specified_and_has_a_forgery():
     in_checker = {name[6:].replace("_", "-") for name in vars(checker) if name.startswith("check_")}
     assert {condition for _, condition, _, _ in CONDITIONS} == in_checker
-    assert in_checker == {*FORGERIES, *test_smooth.FORGERIES, *test_cells.FORGERIES}
+    assert in_checker == {
+        *FORGERIES,
+        *test_smooth.FORGERIES,
+        *test_cells.FORGERIES,
+        *test_detect.FORGERIES,
+    }
 
 
 def bump(items, position):

@@ -1,16 +1,28 @@
 """What only large problems use: passes in place, limbs, lifting, scouts and sparse storage."""
 
 from fractions import Fraction
+from pathlib import Path
 
 import numpy as np
 import pytest
-from helpers import assert_proved, dot, gaussian
+from helpers import (
+    NORMS,
+    as_document,
+    assert_proved,
+    dot,
+    failed_condition,
+    gaussian,
+    run,
+    run_copied_checker,
+)
 from hypothesis import given
 from hypothesis import strategies as st
+from scipy import sparse
 from test_exact import assert_error_bound_holds, assert_lowest_is_exact, tables
 
 import certsep
-from certsep.exact import lifting, limbs, linear, scaling, square_solve
+from certsep import limits
+from certsep.exact import csr, lifting, limbs, linear, scaling, square_solve
 from certsep.exact.image import Image
 from certsep.exact.matrix import Matrix, float_rows
 from certsep.exact.memo import Memo
@@ -164,3 +176,54 @@ def test_a_wide_table_of_float32():
     assert cert.margin == certsep.certify(X.astype(">f8"), y).margin
     radius = np.linalg.norm(X - X.mean(axis=0), axis=1).max()
     assert float(cert.notes["radius"]) == pytest.approx(radius, rel=1e-5)
+
+
+@pytest.fixture
+def _everything_is_sparse(monkeypatch):
+    monkeypatch.setattr(csr, "_LARGE", 0)
+    monkeypatch.setattr(csr, "_THIN", 0)
+
+
+def documents(n, d, dtype="f8"):
+    X = sparse.random_array((n, d), density=12 / d, rng=np.random.default_rng(0), format="csr")
+    X.data = X.data * 64
+    return X.astype(dtype), np.random.default_rng(0).integers(0, 2, n)
+
+
+@pytest.mark.usefixtures("_everything_is_sparse")
+@pytest.mark.parametrize("dtype", ["f4", "f8", "i8"])
+@pytest.mark.parametrize("norm", NORMS)
+@pytest.mark.parametrize("n", [20, 90])
+def test_sparse_storage_changes_no_answer(dtype, norm, n):
+    X, y = documents(n, 24, dtype)
+    cert = certsep.certify(X.tocsc(), y, norm=norm)
+    assert cert.margin == certsep.certify(X.toarray(), y, norm=norm).margin
+    assert failed_condition(as_document(cert), X, y) is None
+    assert certsep.check(cert, X.toarray(), y).separable == (n == 20)
+
+
+@pytest.mark.usefixtures("_everything_is_sparse")
+def test_a_sparse_table_is_decided_without_being_made_dense(monkeypatch):
+    monkeypatch.setattr(limits, "MAX_TABLE_CELLS", 10**6)
+    X, y = documents(1500, 6000, "i8")
+    cert = certsep.certify(X, y)
+    assert cert.margin.upper_squared / cert.margin.lower_squared - 1 < 1e-9
+    assert certsep.check(cert, X, y).separable
+    with pytest.raises(certsep.UndecidedError, match="made dense") as caught:
+        certsep.certify(X, y, margin="exact")
+    assert caught.value.partial.certificate.margin == cert.margin
+    a, b = np.flatnonzero(y)[:2]
+    overlap = certsep.certify(sparse.vstack([2 * X, X[[a]] + X[[b]]]), np.r_[y, 0])
+    assert dict(overlap.weights) == {a: 0.5, b: 0.5, 1500: 1}
+
+
+@pytest.mark.usefixtures("_everything_is_sparse", "workspace")
+def test_a_libsvm_file_stays_sparse(monkeypatch):
+    lines = [f"{k % 2} {k + 1}:0.{k + 1:019} {k + 2}:1.5 900:-2\n" for k in range(30)]
+    Path("a.svm").write_text("".join(lines))
+    data = certsep.load_data("a.svm")
+    assert isinstance(data._points, csr.SparseMatrix)
+    assert run("certify", "a.svm", "-o", "c", "--report", "r.html").code == 0
+    run("export", "a.svm", "-o", "p")
+    assert run_copied_checker("c", "p").code == 0
+    assert certsep.check(certsep.Certificate.load("c"), data.X, data.y).separable

@@ -126,3 +126,36 @@ def test_sigmoid_classifiers(command):
     assert json.loads(result.out)["shape"][0] <= 7
     run("export", *given, "--network", "n.npz", "-o", "p")
     assert run_copied_checker("c", "p").code == 0
+
+
+@pytest.mark.usefixtures("workspace")
+@pytest.mark.parametrize(
+    ("command", "kind", "n_rows", "infinite"),
+    [
+        ("separation/endometrial.csv", "quasi-complete", 13, {"NV": "+inf"}),
+        (
+            "separation/silvapulle1981.csv",
+            "quasi-complete",
+            33,
+            {"(Intercept)": "-inf", "ghqs": "+inf"},
+        ),
+        ("separation/csepdat1.csv", "complete", 25, None),
+        ("separation/ovldat1.csv", "overlap", 0, {}),
+        ("separation/glmdr_complete.txt.gz", "complete", 8, None),
+        ("separation/glmdr_quasi.txt.gz", "quasi-complete", 8, None),
+        ("tables/ionosphere.csv", "quasi-complete", 38, None),
+        ("tables/a1a", "quasi-complete", 187, None),
+        ("tables/weather.numeric.arff", "quasi-complete", 4, {"outlook=overcast": "+inf"}),
+        ("tables/banknote_authentication.csv", "overlap", 0, {}),
+        ("tables/heart_scale", "overlap", 0, {}),
+        ("tables/Raisin_Dataset.xlsx", "overlap", 0, {}),
+    ],
+)
+def test_regressions(command, kind, n_rows, infinite):
+    found = json.loads(run("detect", FOLDER / command, "-o", "c", "--problem", "p", "--json").out)
+    assert (found["kind"], len(found["separated_rows"])) == (kind, n_rows)
+    assert infinite in (
+        None,
+        {name: s for name, s in found["coefficients"].items() if s != "finite"},
+    )
+    assert run_copied_checker("c", "p").code == 0

@@ -10,6 +10,7 @@ import math
 from collections.abc import Iterator
 from fractions import Fraction
 
+from certsep import limits
 from certsep.exact.matrix import Rows
 from certsep.prove import support
 from certsep.prove.euclidean import Face
@@ -59,6 +60,8 @@ class Ladder:
     def _wants_exact(self, rows: Rows) -> bool:
         if self._options.margin != "auto":
             return self._options.margin == "exact"
+        if 10 * len(rows) * self.hulls.dimension > limits.MAX_TABLE_CELLS:
+            return False
         most_bits = math.isqrt(_AFFORDABLE // len(rows) ** 3) - 16
         return most_bits >= 0 and self.hulls.points.bit_length(rows) <= most_bits
 
