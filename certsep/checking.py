@@ -51,6 +51,7 @@ def check(
 
     Examples
     --------
+    >>> from certsep import certify
     >>> X, y = [[0], [1], [4]], ["a", "a", "b"]
     >>> print(check(certify(X, y), X, y))
     a and b are linearly separable; the maximum margin is 1.5 (exact)

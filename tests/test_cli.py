@@ -40,6 +40,8 @@ def test_the_json_answer():
             "lower_squared": "1/20",
             "upper_squared": "1/20",
         },
+        "layers": 0,
+        "cautions": ["few-points"],
         "radius": "0.883883",
         "relative_margin": "0.200",
         "rows": [0, 1, 2],
@@ -144,7 +146,7 @@ def test_notes_cannot_change_what_is_confirmed(junk):
     [
         ("certify absent.csv", "cannot read absent.csv"),
         ("certify data", "cannot read data"),
-        ("certify data/iris.csv", "--classes A B"),
+        ("sweep data/iris.csv --widths 3", "--classes A B"),
         ("certify data/iris.csv --classes setosa rose", "no class 'rose'"),
         ("certify data/iris.csv --classes setosa setosa", "two different"),
         ("certify one.csv", "only one class"),
@@ -200,7 +202,7 @@ def test_a_long_run_shows_progress_and_ctrl_c_leaves_no_file():
         "import signal, time, certsep.solve.highs as highs; from certsep.cli.main import main\n"
         "signal.signal(signal.SIGINT, signal.default_int_handler)\n"
         "highs.solve = lambda model: time.sleep(60)\n"
-        "main(['certify', 'a.npz', '-o', 'cert.json'])"
+        "main(['certify', 'a.npz', '--solver', 'highs', '-o', 'cert.json'])"
     )
     screen, terminal = os.openpty()
     with subprocess.Popen([sys.executable, "-c", stalled], stderr=terminal) as process:

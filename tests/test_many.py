@@ -95,7 +95,7 @@ def test_separability_may_come_and_go_with_depth():
     ]
     assert re.search(r"inseparable +0.820704 \(0.0886\) +inseparable", run("certify", *LAYERS).out)
     assert run("check", "all", *LAYERS[:3]).code == 0
-    assert "give --network" in run("check", "all", LAYERS[0]).err
+    assert "needs --network" in run("check", "all", LAYERS[0]).err
     assert "give a number" in run("audit", *LAYERS).err
 
 

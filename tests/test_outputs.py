@@ -118,7 +118,8 @@ def test_a_blurred_image_never_rules_out_the_lowest_row(seed):
         Matrix(values).to_objects() + Matrix(errors * random.choice([-1, 1], (40, 3))).to_objects()
     )
     direction = [int(k * 2**400 / Fraction(s)) for k, s in zip((3, -2, 1), scales, strict=True)]
-    scores, error = Image.of(Matrix(values), shift=True).blurred(errors).scores(direction)
+    image = Image.of(Matrix(values), shift=True).blurred(errors)
+    scores, error = image.times(normal := image.normal(direction)), image.error(normal)
     exact = np.array([dot(row, direction) for row in truth])
     is_surely_higher = scores[:, None] > scores + 2 * error
     assert is_surely_higher.any()

@@ -42,15 +42,19 @@ def read_libsvm(text: Text, reading: Reading, account: Account) -> Table:
         raise InputError(f"{text.where} has no index:value entries, so it is not LIBSVM data")
     base = min(min(entries.columns), 1)
     entries.columns = [column - base for column in entries.columns]
-    names = [str(index) for index in range(base, highest + 1)]
+    indices = range(base, highest + 1)
 
     def place(row: int, column: int) -> str:
-        return f"{text.where}, line {lines[row]}, index {names[column]}"
+        return f"{text.where}, line {lines[row]}, index {indices[column]}"
 
-    cells = entries.cells((len(lines), len(names)), text.where, place, reading.numbers == "binary")
+    cells = entries.cells(
+        (len(lines), len(indices)), text.where, place, reading.numbers == "binary"
+    )
     account.notices += ["LIBSVM", f"{reading.numbers} numbers"]
     apart = Table(text.where, ["label"], [TextCells.of(labels)], lines=lines, unit="line")
-    return Table(text.where, names, [cells], lines=lines, unit="line", labels=apart)
+    return Table(
+        text.where, list(map(str, indices)), [cells], lines=lines, unit="line", labels=apart
+    )
 
 
 def _entries(words: list[str], where: str) -> tuple[list[int], list[str]]:

@@ -19,6 +19,7 @@ from numpy.typing import NDArray
 
 from certsep import limits
 from certsep.errors import InputError
+from certsep.exact.assemble import densify
 from certsep.io.files import decoding
 
 _HEADER = 128
@@ -69,7 +70,9 @@ class MatFile(Mapping[str, NDArray[Any]]):
             if hasattr(array, "toarray"):
                 limits.require_table(shape[0], shape[1], where)
                 array.check_format(full_check=True)
-                return np.asarray(array.toarray())
+                # SciPy's own toarray trusts the column starts, and can crash on damaged ones.
+                columns = np.repeat(np.arange(shape[1]), np.diff(array.indptr))
+                return densify(array.shape, array.indices, columns, array.data, where)
             if array.dtype == object:
                 cells = [cell.item() if cell.size else None for cell in array.flat]
                 return np.array(cells, dtype=object).reshape(array.shape)
