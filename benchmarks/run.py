@@ -13,6 +13,7 @@ from functools import partial
 from pathlib import Path
 
 import numpy as np
+from workloads import ROOT, gaussian, text_like
 
 import certsep
 from certsep import checker
@@ -20,11 +21,9 @@ from certsep.digest import matrix_digest
 from certsep.exact.matrix import Matrix
 from certsep.solve import engines
 
-ROOT = Path(__file__).parents[1]
 sys.path.insert(0, str(ROOT / "tests"))
-from hard_cases import cases  # noqa: E402
-from helpers import gaussian  # noqa: E402
-from helpers import rings as drawn_rings  # noqa: E402
+from hard_cases import cases
+from helpers import rings as drawn_rings
 
 PUBLIC = [
     "tables/sonar.csv",
@@ -47,12 +46,14 @@ def seconds(job: Callable[[], object], repeats: int = 3) -> float:
 
 def peak_megabytes(*arguments: str, folder: str | None = None) -> int:
     """Run Python with these arguments, and return its peak memory."""
-    quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
-    with subprocess.Popen([sys.executable, *arguments], cwd=folder, **quiet) as child:
-        _, status, usage = os.wait4(child.pid, 0)
-    if status:
-        raise SystemExit(f"failed: {' '.join(arguments)}")
-    return usage.ru_maxrss // 1024
+    # A child inherits its parent's peak, so a small process in between does the weighing.
+    weigh = (
+        "import resource as r, subprocess as s, sys; "
+        "s.run(sys.argv[1:], check=True, capture_output=True); "
+        "print(r.getrusage(r.RUSAGE_CHILDREN).ru_maxrss // 1024)"
+    )
+    command = [sys.executable, "-S", "-c", weigh, sys.executable, *arguments]
+    return int(subprocess.run(command, cwd=folder, check=True, capture_output=True).stdout)
 
 
 def hard() -> None:
@@ -93,31 +94,28 @@ def public() -> None:
             print(f"{command}: certify {proving:.2f} s, {peak} MB; checker {checking:.2f} s")
 
 
-def crossover() -> None:
-    """Compare HiGHS with the dense engine, by forcing the choice that "auto" makes."""
-    chosen = engines._DENSE_FROM
-    for d in (4, 16, 32, 64, 96, 128):
-        problems = [gaussian(2000, d, seed=seed) for seed in range(10)]
-        times = []
-        for engines._DENSE_FROM in (np.inf, 0):
-            jobs = (partial(certsep.certify, *problem, margin="bounds") for problem in problems)
-            times.append(1000 * np.mean([seconds(job) for job in jobs]))
-        print(f"2,000 x {d}: HiGHS {times[0]:.0f} ms, dense {times[1]:.0f} ms")
-    engines._DENSE_FROM = chosen
-
-
-def large() -> None:
-    """Time Gaussian problems with a gap of 0.02."""
-    for n, d, dtype in [
-        (100_000, 50, "f8"),
-        (1_000_000, 100, "f4"),
-        (5000, 384, "f4"),
-        (200, 10_000, "f4"),
-    ]:
-        X, y = gaussian(n, d, gap=0.02)
-        job = partial(certsep.certify, X.astype(dtype), y)
-        times = (f"{m} {seconds(partial(job, margin=m)):.2f} s" for m in ("bounds", "exact"))
-        print(f"{n:,} x {d:,} {np.dtype(dtype)}:", ", ".join(times))
+def targets() -> None:
+    """Time the largest tables, and the answers of `detect`, `load_data` and a small command."""
+    for n in (100_000, 1_000_000):
+        X, y = gaussian(n, 100, 0.02, "f4")
+        print(f"{n:,} x 100 float32: {seconds(partial(certsep.certify, X, y)):.2f} s")
+    del X
+    for workload, size in (("gaussian(10**6, 100, 0.02, 'f4')", "400"), ("text_like()", "8,000")):
+        code = f"import certsep; from workloads import *; certsep.certify(*{workload})"
+        peak = peak_megabytes("-c", code, folder=str(ROOT / "benchmarks"))
+        print(f"{workload}: peak {peak} MB, where a dense array has {size} MB")
+    print(f"sparse 20,000 x 50,000: {seconds(partial(certsep.certify, *text_like())):.1f} s")
+    iris = partial(peak_megabytes, "-m", "certsep", "certify", f"{ROOT}/data/iris.csv")
+    print(f"certsep certify data/iris.csv: {seconds(iris, 7):.2f} s")
+    X, y = gaussian(100_000, 50, 0, flipped=0.2)
+    with tempfile.NamedTemporaryFile(suffix=".csv") as file:
+        np.savetxt(file.name, np.c_[X, y], "%.6f", ",")
+        code = f"import certsep; certsep.load_data({file.name!r})"
+        reading = seconds(partial(certsep.load_data, file.name))
+        print(f"reading 100,000 x 50 decimals: {reading:.1f} s, {peak_megabytes('-c', code)} MB")
+    X[:, -1], y[:6] = np.arange(len(X)) < 6, True
+    job = partial(certsep.detect_separation, X, y)
+    print(f"detect, 100,000 x 50 with a rare level: {job()!r}, {seconds(job):.2f} s")
 
 
 def digest() -> None:
@@ -176,7 +174,7 @@ def sigmoid() -> None:
     X, y = rng.normal(size=(1000, 2)), rng.integers(0, 2, 1000)
     job = partial(theory.sigmoid_classifier, X, y, max_projections=1)
     print(f"1,000 random labels in the plane: {job()}, {seconds(job):.1f} s")
-    X, y = gaussian(2000, 20, gap=1)
+    X, y = gaussian(2000, 20, 1)
     network = certsep.Network.dense([(rng.normal(size=(64, 20)), rng.normal(size=64))], "sigmoid")
     for labels in (y, rng.permutation(y)):
         job = partial(certsep.certify, X, labels, network=network)
@@ -211,7 +209,7 @@ def sweeps() -> None:
 if __name__ == "__main__":
     sections = {
         section.__name__: section
-        for section in (public, hard, crossover, large, digest, relu, sigmoid, sweeps)
+        for section in (public, hard, targets, digest, relu, sigmoid, sweeps)
     }
     for name in sys.argv[1:] or sections:
         print(f"# {name}")

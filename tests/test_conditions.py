@@ -235,11 +235,12 @@ ODD_VALUES += ["", "0", "1", "-0", "01", "A", "1_0", " 1", "1\n", "\u0661", "1/0
 @pytest.mark.parametrize("kind", KINDS)
 def test_the_verifiers_agree_on_any_value_in_any_place(kind):
     document, X, y = example(kind)
-    accepted = set()
+    accepted, classes = set(), document["claim"]["classes"]
     for container, key in list(places(document)):
         original = container[key]
         for container[key] in ODD_VALUES:
             is_new = json.dumps(container[key]) != json.dumps(original)
+            is_new &= not (container is classes and classes[key] is None)  # the rest is that class
             if failed_condition(document, X, y, NETWORKS.get(kind)) is None and is_new:
                 accepted.add(key if isinstance(key, str) else owner(document, container))
         container[key] = original

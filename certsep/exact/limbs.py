@@ -32,7 +32,7 @@ def product(left: Integers, right: Integers, left_bits: int, right_bits: int) ->
     (m, n), c = left.shape, right.shape[1]
     n_left, n_right = left_bits // 16 + 1, right_bits // 16 + 1
     pieces = _as_floats(right, n_right).reshape(n, c * n_right)
-    step, found = max(_BLOCK_CELLS // max(n, c * n_right), 64), []
+    step, found = max(_BLOCK_CELLS // max(n, c * n_right), 16 if c * n_right < 16 else 256), []
     for start in range(0, m, step):
         band = left[start : start + step]
         sums = np.zeros((n_left + n_right + 2, c, len(band)), dtype=np.int64)

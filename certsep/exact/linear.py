@@ -16,7 +16,7 @@ from certsep.watch import OutOfTimeError, Watch
 
 _PRIME = 2**61 - 1
 _LIFTED_FROM = 110  # unknowns, from which lifting beats FLINT's own solve
-_MANY = 10_000  # cells, from which converting them for FLINT costs more than limbs do
+_MANY = 10_000  # cells
 
 
 def bit_length(integers: Integers) -> int:
@@ -56,11 +56,19 @@ class Factor:
         if self._bits + bits + len(right).bit_length() <= 53:
             # Every partial sum is an integer below 2**53, so BLAS makes no rounding error.
             return (self._floats @ right.astype(np.float64)).astype(np.int64).astype(object)
-        is_many = left.size >= _MANY and len(left) >= 16 and len(right) <= limbs.MOST_TERMS
-        if is_many and left.dtype != object and (bits < 64 or right.shape[1] == 1):
+        if _suits_limbs(left, right, self._bits, bits):
             return limbs.product(left, right, self._bits, bits)
         entries = (self._flint * _to_flint(right)).entries()
         return objects(list(map(int, entries))).reshape(len(self._integers), right.shape[1])
+
+
+def _suits_limbs(left: Integers, right: Integers, left_bits: int, right_bits: int) -> bool:
+    """Whether a product has so many short cells that converting them for FLINT would dominate."""
+    if len(left) < 16 or len(right) > limbs.MOST_TERMS:
+        return False
+    if right.shape[1] == 1:
+        return left.dtype != object and left.size >= _MANY
+    return max(left_bits, right_bits) < 96 and left.size + right.size >= _MANY // 2
 
 
 def multiply(left: Integers, right: Integers) -> Integers:

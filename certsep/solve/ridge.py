@@ -6,7 +6,7 @@ import abc
 from typing import Any, NamedTuple
 
 import numpy as np
-from scipy.linalg import blas, cho_factor, cho_solve
+from scipy.linalg.blas import dtrsv
 from scipy.sparse.linalg import LinearOperator, cg
 
 from certsep.exact.image import Floats
@@ -64,7 +64,7 @@ class _Factored(Ridge):
         super().__init__(reduction, watch)
         size = len(self.scales) + self._has_intercept
         self._rows = np.zeros(0, dtype=np.intp)
-        self._moments, self._sums = np.zeros((size, size), order="F"), np.zeros(size)
+        self._moments, self._sums = np.zeros((size, size)), np.zeros(size)
 
     def _table(self, rows: Indices) -> Floats:
         points = self._reduction.points(rows)
@@ -75,14 +75,16 @@ class _Factored(Ridge):
         if len(changes[1][1]) > len(rows):
             self._moments[:], self._sums[:], changes = 0, 0, [(1, rows)]
         for sign, changed in changes:
-            for start in range(0, len(changed), 512):
-                table = self._table(changed[start : start + 512])
-                self._moments = blas.dsyrk(sign, table.T, 1, self._moments, overwrite_c=True)
+            for start in range(0, len(changed), 1024):
+                table = self._table(changed[start : start + 1024])
+                self._moments += sign * (table.T @ table)
                 self._sums += sign * table.sum(axis=0)
-        self._rows, d, system = rows, len(self.scales), self._moments.copy(order="F")
+        self._rows, d, system = rows, len(self.scales), self._moments.copy()
         system[range(d), range(d)] += softness / self.scales**2
-        factor = cho_factor(system, overwrite_a=True, check_finite=False)
-        plane = cho_solve(factor, self._sums, check_finite=False)
+        # NumPy's and SciPy's BLAS have a thread pool each, and the two fight if both are used.
+        # So SciPy gets only the triangular solves, which start no thread.
+        root = np.linalg.cholesky(system).T
+        plane = dtrsv(root, dtrsv(root, self._sums, trans=1))
         return Fit(rows, None, plane[:d], plane[d:].sum())
 
 
