@@ -202,7 +202,7 @@ def sweeps() -> None:
         for jobs in "12"
     )
     print(f"5,000 trials: one worker {one:.1f} s, two {two:.1f} s, {one / two:.2f} times")
-    for trials in (500, 10_000):
+    for trials in (5000, 20_000):
         print(f"{trials:,} trials: {peak_megabytes(*command, '--trials', str(trials))} MB")
 
 

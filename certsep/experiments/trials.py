@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from fractions import Fraction
 from typing import Any, NamedTuple
 
@@ -10,6 +10,7 @@ from certsep.arguments import whole
 from certsep.certificate import Certificate
 from certsep.errors import InputError, UndecidedError
 from certsep.exact.lattice import Lattice
+from certsep.exact.matrix import Matrix
 from certsep.exact.roots import decimal_root, rational_root
 from certsep.experiments.layers import Law
 from certsep.network import Network
@@ -42,7 +43,8 @@ class Job:
     @classmethod
     def of(cls, pair: Pair, seed: Any, margins: Any = False, time_limit: Any = None) -> Job:
         """Validate a user's options."""
-        points = Lattice.of(pair.points)
+        own = Matrix(pair.points.values.copy(), pair.points.denominator)  # a rate outlives the call
+        pair, points = replace(pair, points=own), Lattice.of(own)
         radius = rational_root(points.squared_norms.max() * points.unit**2, "up")
         if radius > 10**200:
             raise InputError("the data's radius is above 1e200, past what floats can draw with")
