@@ -7,11 +7,13 @@ from typing import Any, overload
 from certsep.cell_certificate import CellCertificate, CellClaim
 from certsep.certificate import Certificate, Claim
 from certsep.errors import InputError
+from certsep.io.data import several
 from certsep.network import Network, fitted_to
 from certsep.problem import Problem
 from certsep.prove.cells import verify_cells
 from certsep.prove.verify import verify
-from certsep.regression.api import check_separation
+from certsep.regression.api import design_of
+from certsep.regression.verify import verify_separation
 from certsep.separation import Separation, SeparationClaim
 from certsep.watch import Watch
 
@@ -24,7 +26,7 @@ def check(
 ) -> CellClaim: ...
 @overload
 def check(
-    certificate: Separation, X: Any, y: Any, *, sample_weight: Any = None
+    certificate: Separation, X: Any, y: Any, *, categorical: Any = (), sample_weight: Any = None
 ) -> SeparationClaim: ...
 def check(
     certificate: Certificate | CellCertificate | Separation,
@@ -32,6 +34,7 @@ def check(
     y: Any,
     network: Network | None = None,
     *,
+    categorical: Any = (),
     sample_weight: Any = None,
 ) -> Claim | CellClaim | SeparationClaim:
     """Confirm that a certificate proves its claim about this data and network.
@@ -41,8 +44,8 @@ def check(
     Claim
         What was proved: ``separable``, ``classes``, ``margin`` and ``fit_intercept``. A
         `CellCertificate` gives its `CellClaim`, once the rows are seen to lie in their cells too.
-        A result of `detect_separation`, with the same `sample_weight`, gives its ``kind`` and
-        ``separated_rows``.
+        A result of `detect_separation`, with the same `categorical` and `sample_weight`, gives its
+        ``kind`` and ``separated_rows``.
 
     Raises
     ------
@@ -59,9 +62,10 @@ def check(
     if isinstance(certificate, Separation):
         if network is not None:
             raise InputError("a regression's certificate is about the data itself, with no network")
-        return check_separation(certificate, X, y, sample_weight)
-    if sample_weight is not None:
-        raise InputError("sample_weight goes only with a result of detect_separation")
+        design, _ = design_of(X, y, certificate._claim.fit_intercept, categorical, sample_weight)
+        return verify_separation(certificate, design)
+    if sample_weight is not None or several(categorical):
+        raise InputError("categorical and sample_weight go only with a result of detect_separation")
     if not isinstance(certificate, Certificate | CellCertificate):
         raise InputError(
             f"expected a Certificate, not {type(certificate).__name__}; "

@@ -151,7 +151,10 @@ def test_an_index_a_gap_and_a_separated_reference_level():
     assert (result.separated_rows, result.separated_index) == (tuple(range(13, 18)), tuple("nopqr"))
     assert list(result.coefficients.values()) == ["+inf", "-inf", "-inf", "-inf", "finite"]
     assert result.levels == ("site = 1 has recovered = 1 in all 5 rows",)
-    assert certsep.check(result, frame[["site", "dose"]], frame["recovered"]).kind == result.kind
+    given = frame[["site", "dose"]], frame["recovered"]
+    assert certsep.check(result, *given, categorical="site").kind == result.kind
+    with pytest.raises(certsep.InvalidCertificateError, match="digest"):
+        certsep.check(result, *given)
 
 
 def test_codes_in_an_array():
@@ -264,6 +267,36 @@ def test_grouped_data_on_the_command_line(flags, lines):
     Path("c").write_text(json.dumps(document))
     assert "separated-rows" in run("check", "c", "g.csv").out
     assert "separated-rows" in run_copied_checker("c", "p").out
+
+
+@pytest.mark.parametrize(
+    ("y", "classes"), [([1, 1], ["other", "1"]), ([[1, 1], [0, 0]], ["p", "q", "1"])]
+)
+def test_a_certificate_cannot_drop_rows_or_invent_outcomes(y, classes):
+    document = as_document(detect_separation([[0], [1]], y))
+    document["claim"]["classes"], document["notes"]["class_types"] = classes, ["Fraction"] * 3
+    assert failed_condition(document, [[0], [1], [0], [1]], [1, 1, 0, 0]) == "classes"
+
+
+def test_a_certificate_cannot_drop_the_rows_with_both_outcomes():
+    X, counts = [[0], [3], [1], [2]], [[0, 1], [1, 0], [1, 1], [1, 1]]
+    document = as_document(detect_separation(X[:2], counts[:2]))
+    document["claim"]["classes"].pop()
+    Path("c").write_text(json.dumps(document))
+    with pytest.raises(certsep.InvalidCertificateError, match="classes"):
+        certsep.check(certsep.Certificate.load("c"), X, counts)
+
+
+def test_the_claim_says_whether_a_reference_level_goes():
+    Path("s.csv").write_text("s,y\nA,1\nA,1\nB,0\nB,1\n")
+    detect_separation([[0], [0], [1], [1]], [1, 1, 0, 1], False).save("c")
+    assert run("check", "c", "s.csv").out.startswith("Rejected. digest")
+
+
+def test_notes_cannot_type_a_class_that_is_absent():
+    document = as_document(detect_separation([[0], [1]], [1, 1]))
+    document["notes"]["class_types"] = ["Fraction", "int"]
+    assert failed_condition(document, [[0], [1]], [1, 1]) is None
 
 
 def test_two_classes_of_three_and_an_expectation():

@@ -107,11 +107,11 @@ def _confirm_separation(result: Separation, source: Source) -> _Confirmed:
     two = notes.get("two_classes")
     if source.classes is None and isinstance(two, list) and list(map(type, two)) == [str, str]:
         source = dataclasses.replace(source, classes=two)
-    terms = Terms.from_notes(notes.get("terms"))
+    terms = Terms.from_notes(notes.get("terms"), not result._claim.fit_intercept)
     inputs, design = terms.load(source)
     inputs.announce()
     with console.killable():
-        claim = verify_separation(result, design.problem, design.outcome.kept)
+        claim = verify_separation(result, design)
     classes = ["--classes", *source.classes] if source.classes else []
     return _Confirmed([claim], [*source.flags(), *terms.flags(), *classes])
 

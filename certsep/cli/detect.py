@@ -53,7 +53,7 @@ def detect(
     inputs.announce()
     if notices := list(design.notices()):
         console.notice(f"Design: {'; '.join(notices)}")
-    notes = {"reading": source.recorded(), "terms": vars(terms), "two_classes": source.classes}
+    notes = {"reading": source.recorded(), "terms": terms.columns, "two_classes": source.classes}
     with console.progress() as show, console.killable():
         result = run_detection(design, Watch(limit, show), notes)
     if output is not None:

@@ -30,11 +30,11 @@ class Terms:
     no_intercept: bool = False
 
     @classmethod
-    def from_notes(cls, recorded: Any) -> Terms:
+    def from_notes(cls, recorded: Any, no_intercept: bool) -> Terms:
         """Take what is well formed in a part of the notes, which anyone may have written."""
         found = recorded if isinstance(recorded, dict) else {}
         columns = {name: found[name] for name in COUNTS if type(found.get(name)) is str}
-        return cls(**columns, no_intercept=found.get("no_intercept") is True)
+        return cls(**columns, no_intercept=no_intercept)
 
     @property
     def columns(self) -> dict[str, str]:

@@ -304,6 +304,6 @@ def _classes(names: Sequence[Any], types: Any) -> tuple[Label, ...]:
     for k, name in enumerate(names):
         # Notes are unchecked, so they may change a label's type but never its name.
         with contextlib.suppress(LookupError, TypeError, ValueError, ArithmeticError):
-            if label_name(typed := _LABEL_TYPES[types[k]](name)) == name:
+            if name is not None and label_name(typed := _LABEL_TYPES[types[k]](name)) == name:
                 labels[k] = typed
     return tuple(labels)

@@ -18,8 +18,7 @@ from certsep.io.reading import Column, Reading
 from certsep.prove.options import Options
 from certsep.regression.design import Design, Mask, Outcome, are_positive
 from certsep.regression.detect import detect
-from certsep.regression.verify import verify_separation
-from certsep.separation import Separation, SeparationClaim
+from certsep.separation import Separation
 from certsep.watch import Watch
 
 
@@ -58,28 +57,19 @@ def detect_separation(
     ('quasi-complete', (2, 3), {'(Intercept)': 'finite', 'x0': '+inf'})
     """
     options = Options.of(2, fit_intercept, "skip", "auto", time_limit)
-    watch, named = Watch(options.time_limit), several(categorical)
-    design, notices = _design(X, y, options.fit_intercept, named, sample_weight)
-    columns = [column if isinstance(column, str) else int(column) for column in named]
-    asked = {"categorical": columns, "intercept": options.fit_intercept}
-    result = detect(design, watch, {"asked": asked, "read": notices})
+    watch = Watch(options.time_limit)
+    design, notices = design_of(X, y, options.fit_intercept, categorical, sample_weight)
+    result = detect(design, watch, {"read": notices})
     if not hasattr(X, "iloc"):
         return result
     return dataclasses.replace(result, _index=tuple(X.index[list(result.separated_rows)]))
 
 
-def check_separation(result: Separation, X: Any, y: Any, sample_weight: Any) -> SeparationClaim:
-    """Build the design as the notes say it was built, and confirm the result on it."""
-    asked = found if isinstance(found := result.notes.get("asked"), dict) else {}
-    named = tuple(listed) if isinstance(listed := asked.get("categorical"), list) else ()
-    design, _ = _design(X, y, asked.get("intercept") is not False, named, sample_weight)
-    return verify_separation(result, design.problem, design.outcome.kept)
-
-
-def _design(
-    X: Any, y: Any, intercept: bool, categorical: tuple[Any, ...], weights: Any
+def design_of(
+    X: Any, y: Any, intercept: bool, categorical: Any, weights: Any
 ) -> tuple[Design, list[str]]:
-    points, origins, kept, notices = _columns(X, categorical)
+    """Validate a user's regression, and say how any frame was read."""
+    points, origins, kept, notices = _columns(X, several(categorical))
     for name, given in (("y", y), ("sample_weight", weights)):
         if hasattr(X, "iloc") and hasattr(given, "iloc") and not X.index.equals(given.index):
             raise InputError(f"X and {name} have different indexes; align them first")

@@ -14,21 +14,24 @@ from certsep.errors import InvalidCertificateError
 from certsep.exact.matrix import Indices, Matrix
 from certsep.exact.sums import signed_sum
 from certsep.network import Network
-from certsep.problem import Problem, class_names
+from certsep.problem import class_names
+from certsep.regression.design import Design
 from certsep.regression.model import Model
 from certsep.separation import Separation, SeparationClaim, kind_of
 from certsep.watch import Watch
 
 
-def verify_separation(
-    result: Separation, problem: Problem, kept: NDArray[np.bool_]
-) -> SeparationClaim:
-    """Return the claim if the certificate proves it about the kept rows, or raise."""
-    claim = result._claim
+def verify_separation(result: Separation, design: Design) -> SeparationClaim:
+    """Return the claim if the certificate proves it about every row of the design, or raise."""
+    claim, outcome = result._claim, design.outcome
     names = class_names(claim.classes)
-    model = Model.of(problem, kept, claim.classes, claim.fit_intercept)
-    if len(set(names)) < len(names) or not len(model.pair.rows):
-        raise InvalidCertificateError("classes", "the classes repeat, or no row has any of them")
+    model = Model.of(design.problem, outcome.kept, claim.classes, claim.fit_intercept)
+    is_grouped = len(names) > 2 or len(outcome.classes) > 2
+    covers = (
+        len(set(names)) == len(names) and len(set(model.pair.rows.tolist())) == outcome.kept.sum()
+    )
+    if not covers or (is_grouped and claim.classes != outcome.classes):
+        raise InvalidCertificateError("classes", "the classes are not those of the outcome")
     if problem_digest(model.pair, Network(())) != result._digest:
         raise InvalidCertificateError(
             "digest", "the certificate was made for other rows or outcomes"
