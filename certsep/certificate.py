@@ -237,4 +237,4 @@ class Partial:
     """What a run had proved when it reached a limit. See `UndecidedError`."""
 
     margin: Margin | None = None
-    certificate: Certificate | None = None
+    certificate: Any = None  # a Certificate, a Separation without its diagnosis, or None

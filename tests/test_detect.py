@@ -20,6 +20,7 @@ from certsep import InputError, detect_separation
 from certsep.exact.convert import as_matrix
 from certsep.exact.numbers import to_hex
 from certsep.exact.sums import signed_sum
+from certsep.watch import OutOfTimeError
 
 pytestmark = pytest.mark.usefixtures("workspace")
 QUASI = [[0, 1], [0, 2], [0, 3], [0, 4], [1, 1], [1, 5]], [0, 1, 0, 1, 1, 1]
@@ -87,6 +88,19 @@ def test_a_rare_level_among_many_floats(seed):
     assert (result.separated_rows, result.variables) == ((7, 8, 9), ("x2",))
     assert result.coefficients["x2"] == "-inf"
     assert failed_condition(as_document(result), X, y) is None
+
+
+@pytest.mark.parametrize("lies", [False, True])
+def test_a_factor_with_many_levels(lies, monkeypatch):
+    if lies:
+        monkeypatch.setattr(
+            "certsep.solve.balance.propose", lambda signed, _: np.arange(len(signed))
+        )
+    rng = np.random.default_rng(0)
+    site, y = rng.integers(0, 25, 250), rng.random(250) < 0.2
+    X = pd.DataFrame({"site": pd.Categorical(site), "dose": rng.normal(size=250)})
+    pure = [level for level in range(25) if not np.ptp(y[site == level].astype(int))]
+    assert detect_separation(X, y).separated_rows == tuple(np.flatnonzero(np.isin(site, pure)))
 
 
 def by_linprog(Z):
@@ -191,6 +205,7 @@ def test_an_outcome_with_one_value_is_explained(label, sign):
     ("options", "message"),
     [
         ({"y": [0, 1, 2, 0, 1, 2]}, "3 values .* recode"),
+        ({"y": [0.25, 0.75] * 3}, "proportions"),
         ({"y": [0, 1]}, "6 rows but y has 2"),
         ({"y": [[1, 1]] * 5 + [[1, -1]]}, "row 5: the count of failures is negative"),
         ({"sample_weight": [1, -1, 1, 1, 1, 1]}, "row 1: the weight is negative"),
@@ -204,6 +219,47 @@ def test_an_outcome_with_one_value_is_explained(label, sign):
 def test_bad_input(options, message):
     with pytest.raises(InputError, match=message):
         detect_separation(**{"X": QUASI[0], "y": QUASI[1]} | options)
+
+
+def test_every_column_of_a_frame_counts():
+    y = [0, 0, 0, 1, 1, 1]
+    assert (
+        detect_separation(pd.DataFrame({"index": range(6), "z": [1, 2, 3] * 2}), y).kind
+        == "complete"
+    )
+    with pytest.raises(InputError, match="'day' holds times"):
+        detect_separation(pd.DataFrame({"day": pd.date_range("2020", periods=6)}), y)
+
+
+@pytest.mark.parametrize("library", [pd, pl])
+def test_digits_as_text_are_levels_and_gaps_are_reported(library):
+    X = library.DataFrame({"site": ["01", "01", "02", "02", "10", "10", None, "02"]})
+    result = detect_separation(X, library.Series([0, 1, 1, 1, 0, 1, 0, None]))
+    assert result.separated_rows == (2, 3)
+    assert "2 of 8 rows left out" in str(result)
+
+
+def test_a_number_that_labels_a_column_names_it():
+    X = pd.DataFrame({1: [1.5, 2.5, 3.5] * 2, 0: [1, 1, 2, 2, 3, 3]})
+    assert detect_separation(X, [0, 1, 1, 1, 0, 1], categorical=[0]).columns == ("1", "0=2", "0=3")
+
+
+@pytest.mark.parametrize("is_alone", [False, True])
+def test_far_more_columns_than_rows(is_alone):
+    X = np.random.default_rng(0).normal(size=(6, 40))
+    X[0, 1:] *= not is_alone  # then only the first column reaches that row
+    statuses = list(detect_separation(X, [1, 0] * 3, False).coefficients.values())
+    assert statuses == ["+inf" if is_alone else "unidentified", *["unidentified"] * 39]
+
+
+def test_the_verdict_outlives_a_diagnosis_that_runs_out_of_time(monkeypatch):
+    def too_slow(_):
+        raise OutOfTimeError
+
+    monkeypatch.setattr("certsep.regression.causes.Causes.statuses", too_slow)
+    result = run("detect", "data/trial.csv", "-o", "c", "--time-limit", 99, "--report", "r.html")
+    assert (result.code, result.out.startswith("Quasi-complete")) == (3, True)
+    assert run("check", "c", "data/trial.csv").code == 0
 
 
 def test_a_time_limit():

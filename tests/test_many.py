@@ -78,6 +78,11 @@ def test_one_file_holds_every_certificate(scheme):
     assert len(certsep.Certificate.load("all")) == 3
 
 
+def test_a_loose_bound_is_not_shown_as_the_margin():
+    assert "≥ Only a lower bound" in run("certify", "data/iris.csv", "--margin", "skip").out
+    assert "≥" not in run("certify", "data/iris.csv", "--margin", "bounds").out
+
+
 def test_workers_and_expectations():
     assert results("data/iris.csv", "--jobs", 2) == results("data/iris.csv")
     assert run("certify", "data/iris.csv", "--expect", "separable").code == 1

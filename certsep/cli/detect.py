@@ -11,12 +11,14 @@ from certsep.cli.console import Exit
 from certsep.cli.inputs import Source, with_source
 from certsep.cli.regression_inputs import Terms
 from certsep.cli.reports import recheck_commands, report_option, save_report
+from certsep.errors import UndecidedError
 from certsep.io.problem_file import write_problem
 from certsep.network import Network
 from certsep.prove.options import seconds
+from certsep.regression.design import Design
 from certsep.regression.detect import detect as run_detection
 from certsep.report.separation import describe_separation, separation_record
-from certsep.separation import KINDS
+from certsep.separation import KINDS, Separation
 from certsep.watch import Watch
 
 
@@ -45,7 +47,8 @@ def detect(
 ) -> int:
     """Prove complete, quasi-complete or no separation for a logistic regression on DATA.
 
-    The maximum-likelihood estimate exists only in the last case, which is called overlap.
+    The maximum-likelihood estimate exists only in the last case, which is called overlap. This verb
+    takes one file and no network, and writes its own --problem in place of export's.
     """
     source.require_outputs([output, problem, report])
     terms, limit = Terms(**flags), seconds(time_limit)
@@ -54,8 +57,7 @@ def detect(
     if notices := list(design.notices()):
         console.notice(f"Design: {'; '.join(notices)}")
     notes = {"reading": source.recorded(), "terms": terms.columns, "two_classes": source.classes}
-    with console.progress() as show, console.killable():
-        result = run_detection(design, Watch(limit, show), notes)
+    result, cut_short = _attempt(design, limit, notes)
     if output is not None:
         result.save(output)
         console.notice(f"Saved the certificate to {output}")
@@ -68,9 +70,24 @@ def detect(
         facts = [*inputs.facts, *(f"In the design, {notice}." for notice in notices)]
         setting = Setting(facts, result.columns, inputs.name_rows, recheck_commands(source, output))
         save_report(detect_page(result, design.model.pair, setting), report)
-    record = separation_record(result) | {"lines": inputs.lines(result.separated_rows)}
+    record = separation_record(result)
+    record |= {"lines": inputs.lines(result.separated_rows), "undecided": cut_short}
     console.answer(describe_separation(result, inputs.name_rows), record, as_json)
     if expect and expect != result.kind:
         console.notice(f"expected {expect}, but {result.kind} is proved")
         return Exit.REJECTED
-    return Exit.PROVED
+    return Exit.UNDECIDED if cut_short else Exit.PROVED
+
+
+def _attempt(
+    design: Design, limit: float | None, notes: dict[str, Any]
+) -> tuple[Separation, str | None]:
+    """Return the result and, if it lacks its diagnosis, why."""
+    try:
+        with console.progress() as show, console.killable():
+            return run_detection(design, Watch(limit, show), notes), None
+    except UndecidedError as error:
+        if error.partial.certificate is None:
+            raise
+        console.notice(f"undecided: {error}")
+        return error.partial.certificate, str(error)

@@ -23,7 +23,7 @@ def export(source: Source, output: str, as_json: bool) -> int:
     """Write DATA, and any network, as the problem file that checker.py reads.
 
     Give the same reading flags as for certify. Without --classes, one problem file serves the
-    certificates of every pair of classes.
+    certificates of every pair of classes. For a regression, use detect --problem instead.
     """
     source.require_output(output)
     inputs = source.load(allows_all=True)

@@ -35,7 +35,9 @@ class Span:
         while len(outside):
             some = outside[:: len(outside) // (2 * matrix.n_columns) + 1]
             integers = matrix.integer_rows(some)[0]
-            span = span.including(integers[linear.independent_columns(integers.T) or [0]])
+            integers = integers[linear.independent_columns(integers.T) or [0]]
+            watch.tick()
+            span = span.including(integers)
             if not len(span.free):
                 break
             outside = outside[is_not_zero(span.remainders(matrix.take(outside), watch)[0])]
@@ -91,15 +93,18 @@ def is_not_zero(matrix: Matrix) -> NDArray[np.bool_]:
     return np.asarray((matrix.values != 0).any(axis=1))
 
 
-def coordinates(rows: Matrix, vector: Sequence[Fraction]) -> list[Fraction]:
-    """Return weights under which the rows sum to a vector, which must lie in their span."""
+def coordinates(rows: Matrix, vector: Sequence[Fraction]) -> list[Fraction] | None:
+    """Return weights, on the earliest rows, under which they sum to a vector, if there are any."""
     integers, unit = rows.over_one_denominator()
     target, common = Matrix(np.array([vector], dtype=object)).over_one_denominator()
-    reduced, pivots = _echelon(np.vstack([integers, target]).T)
-    weights = [Fraction(0)] * rows.n_rows
-    for row, pivot in zip(reduced, pivots.tolist(), strict=True):
-        weights[pivot] = Fraction(row[-1] * unit, row[pivot] * common)
-    return weights
+    for used in (linear.independent_columns(integers.T), list(range(rows.n_rows))):
+        reduced, pivots = _echelon(np.vstack([integers[used], target]).T)
+        if len(used) not in pivots:
+            weights = [Fraction(0)] * rows.n_rows
+            for row, pivot in zip(reduced, pivots.tolist(), strict=True):
+                weights[used[pivot]] = Fraction(row[-1] * unit, row[pivot] * common)
+            return weights
+    return None
 
 
 def _echelon(rows: Integers) -> tuple[Integers, Indices]:

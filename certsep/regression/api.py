@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import dataclasses
+import datetime
 from collections.abc import Iterable, Sequence
 from typing import Any
 
@@ -11,6 +12,7 @@ import numpy as np
 from certsep.errors import InputError
 from certsep.exact.convert import as_array, as_matrix, is_sequence
 from certsep.exact.matrix import Matrix
+from certsep.exact.numbers import quoted
 from certsep.io.data import read_datasets, several
 from certsep.io.dataset import Origin
 from certsep.io.frame_table import is_frame
@@ -39,7 +41,8 @@ def detect_separation(
     Parameters
     ----------
     X : array, list of rows or data frame
-        A frame is read as `load_data` reads it, and each categorical column loses its first level.
+        A frame's text and categories are levels, less the first of each, and rows with a gap are
+        left out.
         A constant column serves as the intercept. Columns may be collinear.
     y : sequence, or table of two columns
         Two labels, of which the one that sorts last is a success; or successes and failures.
@@ -59,7 +62,8 @@ def detect_separation(
     options = Options.of(2, fit_intercept, "skip", "auto", time_limit)
     watch = Watch(options.time_limit)
     design, notices = design_of(X, y, options.fit_intercept, categorical, sample_weight)
-    result = detect(design, watch, {"read": notices})
+    remarks = [notice for notice in notices if not notice.startswith("one-hot")]
+    result = detect(design, watch, {"remarks": [*remarks, *design.notices()]})
     if not hasattr(X, "iloc"):
         return result
     return dataclasses.replace(result, _index=tuple(X.index[list(result.separated_rows)]))
@@ -85,8 +89,10 @@ def design_of(
     else:
         title = getattr(y, "name", None)
         hint = ", or give successes and failures as two columns"
+        labels, is_present = _without_gaps(y)
+        kept &= is_present if np.shape(is_present) == kept.shape else True
         outcome = Outcome.of_labels(
-            title if isinstance(title, str) and title else "y", y, kept, hint
+            title if isinstance(title, str) and title else "y", labels, kept, hint
         )
     return Design(points, origins, outcome, intercept), notices
 
@@ -104,11 +110,38 @@ def _columns(
             [],
         )
     source = X if is_frame(X) else _as_array(as_matrix(X, "X"))
-    [data] = read_datasets([source], Reading(categorical=categorical, labelled=False), Watch())
+    if is_frame(X) and hasattr(X, "shape"):
+        labels = list(X.columns)
+        named = (str(column) if column in labels else column for column in categorical)
+        categorical = (*named, *(j for j in range(len(labels)) if _is_text(X, j)))
+    # Every column was given as a predictor, so none may be taken for an index and dropped.
+    every = tuple(range(source.shape[1])) if hasattr(source, "shape") else ()
+    reading = Reading(columns=every, categorical=categorical, labelled=False)
+    [data] = read_datasets([source], reading, Watch())
     found, kept = data._points, np.isin(np.arange(len(source)), data.rows)
     values = np.zeros((len(kept), found.n_columns), dtype=found.values.dtype)
     values[kept] = found.values
     return Matrix(values, found.denominator), data.origins, kept, [*data.notices, *data.warnings]
+
+
+def _is_text(frame: Any, position: int) -> bool:
+    column = frame.iloc[:, position] if hasattr(frame, "iloc") else frame[:, position]
+    first = (column.dropna() if hasattr(frame, "iloc") else column.drop_nulls()).head(1).to_list()
+    if first and isinstance(first[0], datetime.date | datetime.time | datetime.timedelta):
+        raise InputError(f"X, column {quoted(column.name)} holds times; make it numbers or text")
+    return bool(first) and isinstance(first[0], str)
+
+
+def _without_gaps(y: Any) -> tuple[Any, Mask | bool]:
+    """Mark the outcomes that a frame's column has, and fill its gaps with any of them."""
+    if not hasattr(y, "to_list") or not hasattr(y, "to_frame"):
+        return y, True
+    is_present = ~np.asarray(y.isna() if hasattr(y, "isna") else y.is_null())
+    if is_present.all() or not is_present.any():
+        return y, True
+    labels = np.fromiter(y.to_list(), dtype=object)
+    labels[~is_present] = labels[is_present][0]
+    return labels, is_present
 
 
 def _as_array(points: Matrix) -> Any:

@@ -28,12 +28,24 @@ class Causes:
         columns = range(self._points.n_columns)
         if not self._points.n_rows:
             return [UNIDENTIFIED if self._span.of_column(j).any() else FINITE for j in columns]
+        if self._is_wide():
+            return [UNIDENTIFIED] * len(columns)
         left = self._span.remainders(self._points, self._watch)[0]
         seen = Span.of(left, self._watch)
         return [
             self._status(j, left) if seen.holds(self._span.of_column(j)) else UNIDENTIFIED
             for j in columns
         ]
+
+    def _is_wide(self) -> bool:
+        """Whether each of two halves of the columns can fit any scores, which frees the other."""
+        points = self._points
+        if len(self._span.pivots) or points.n_columns < 2 * points.n_rows:
+            return False
+        used = np.flatnonzero((points.values != 0).any(axis=0))
+        halves = (Matrix(points.values[:, used[start::2]]) for start in (0, 1))
+        ranks = (len(linear.independent_columns(h.integer_rows(slice(None))[0])) for h in halves)
+        return len(used) >= 2 * points.n_rows and all(rank == points.n_rows for rank in ranks)
 
     def _status(self, column: int, left: Matrix) -> str:
         if not (reading := self._span.of_column(column)).any():

@@ -5,6 +5,7 @@ from __future__ import annotations
 import collections
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from fractions import Fraction
 from functools import cached_property
 from typing import Any
 
@@ -45,6 +46,8 @@ class Outcome:
                 f"the outcome has {len(seen):,} values ({shown}), but logistic regression needs "
                 f"two; recode it as one value against the others{hint}"
             )
+        if any(isinstance(label, float | Fraction) and 0 < label < 1 for label in seen):
+            raise InputError(f"the outcome holds proportions; recode it as two classes{hint}")
         if len(seen) == 1:
             seen.insert(label_name(seen[0]).lower() in _NEGATIVE, None)
         return cls(name, labels, codes, kept, tuple(seen))
@@ -145,7 +148,7 @@ class Design:
         if self.constant is not None and self.wants_intercept:
             yield f"{_name(*self.origins[self.constant])} is constant, so it is the intercept"
         if count := int((~self.outcome.kept).sum()):
-            yield f"{count:,} row{'s have' if count > 1 else ' has'} no weight"
+            yield f"{count:,} of {len(self.outcome.kept):,} rows left out"
 
     def pure_levels(self, separated: Sequence[int]) -> Iterator[str]:
         """Name the levels, and the values of 0-1 columns, whose rows are separated alike."""

@@ -15,7 +15,7 @@ from certsep.network import Network
 from certsep.regression.causes import Causes
 from certsep.regression.design import Design
 from certsep.regression.model import Model
-from certsep.regression.overlap import Overlap
+from certsep.regression.overlap import Overlap, Split
 from certsep.regression.verify import verify_witness
 from certsep.separation import Separation, SeparationClaim, kind_of
 from certsep.watch import OutOfTimeError, Watch
@@ -23,35 +23,55 @@ from certsep.watch import OutOfTimeError, Watch
 
 def detect(design: Design, watch: Watch, notes: Mapping[str, Any]) -> Separation:
     """Decide a design. The notes are added to the certificate's own."""
-    model, variables = design.model, design.variables()
+    model, limit = design.model, f"the time limit of {watch.seconds:g} s was reached"
     try:
         split = Overlap(model.table, model.pair.signs, watch).split()
-        causes = Causes(model.table, model.pair.signs, split, watch)
-        statuses = causes.statuses()
-        needed, direction = causes.irreducible([columns for _, columns in variables])
     except OutOfTimeError:
-        limit = f"the time limit of {watch.seconds:g} s was reached"
-        raise UndecidedError(limit, Partial()) from None
-    rows, names = tuple(model.pair.rows[split.separated].tolist()), design.names()
-    coefficients = list(zip([*names, "(Intercept)"], statuses, strict=False))
-    diagnosis = {
-        "rows": int(design.outcome.kept.sum()),
-        "outcome": design.outcome.name,
-        "columns": names,
+        raise UndecidedError(f"{limit} before there was a verdict", Partial()) from None
+    try:
+        direction, diagnosis = _diagnosis(design, split, watch)
+    except OutOfTimeError:
+        verdict = _verified(design, split, split.direction, notes)
+        raise UndecidedError(
+            f"{limit} before the cause was found", Partial(None, verdict)
+        ) from None
+    watch.show("verifying every row")
+    return _verified(design, split, direction, {**diagnosis, **notes})
+
+
+def _diagnosis(design: Design, split: Split, watch: Watch) -> tuple[list[int], dict[str, Any]]:
+    """Return a direction that uses few variables, and the notes that explain the verdict."""
+    model, variables, names = design.model, design.variables(), design.names()
+    causes = Causes(model.table, model.pair.signs, split, watch)
+    coefficients = list(zip([*names, "(Intercept)"], causes.statuses(), strict=False))
+    needed, direction = causes.irreducible([columns for _, columns in variables])
+    rows = model.pair.rows[split.separated].tolist()
+    return direction, {
         "coefficients": coefficients[len(names) :] + coefficients[: len(names)],
         "variables": [variables[k][0] for k in needed],
         "levels": list(design.pure_levels(rows)) if rows else [],
-        "design": list(design.notices()),
     }
-    kind = kind_of(len(rows), len(model.pair.rows))
+
+
+def _verified(
+    design: Design, split: Split, direction: list[int], notes: Mapping[str, Any]
+) -> Separation:
+    model, names = design.model, design.names()
+    rows = tuple(model.pair.rows[split.separated].tolist())
+    about = {
+        "rows": int(design.outcome.kept.sum()),
+        "outcome": design.outcome.name,
+        "columns": names,
+    }
     result = Separation(
-        SeparationClaim(kind, model.classes, model.fit_intercept, rows),
+        SeparationClaim(
+            kind_of(len(rows), len(model.pair.rows)), model.classes, model.fit_intercept, rows
+        ),
         Plane(tuple(direction[: len(names)]), sum(direction[len(names) :])),
         _by_row(split.weights, model),
         problem_digest(model.pair, Network(())),
-        json.dumps({**diagnosis, **notes}),
+        json.dumps({**about, **notes}),
     )
-    watch.show("verifying every row")
     try:
         verify_witness(result, model)
     except InvalidCertificateError as error:

@@ -2,11 +2,13 @@
 
 Ask the ladder for a direction that is strict on every row. If there is none, it gives positive
 weights under which a few rows cancel, so every admissible direction is zero on their whole span.
-Divide that span out and ask again. Each round gains a dimension at least, and usually nearly all.
+Divide that span out and ask again. Each round gains a dimension at least.
 """
 
 from __future__ import annotations
 
+import itertools
+import math
 from collections.abc import Mapping
 from dataclasses import dataclass
 from fractions import Fraction
@@ -14,6 +16,7 @@ from fractions import Fraction
 import numpy as np
 from numpy.typing import NDArray
 
+from certsep.exact.image import Image
 from certsep.exact.matrix import Indices, Matrix
 from certsep.exact.numbers import binary_exponent
 from certsep.exact.span import Span, coordinates, is_not_zero
@@ -25,6 +28,7 @@ from certsep.prove.options import Options
 from certsep.watch import Watch
 
 _Weights = dict[int, Fraction]
+_SLOW = 3  # rounds, after which the ladder seems to be finding one level of a factor at a time
 _VERDICT_ONLY = Options(2, False, "skip", "auto", None)
 
 
@@ -33,6 +37,26 @@ def decide(points: Matrix, signs: NDArray[np.int8], watch: Watch) -> Evidence:
     ladder = Ladder(Hulls(points, signs, False), _VERDICT_ONLY, watch)
     ladder.climb()
     return ladder.evidence
+
+
+def _all_at_once(points: Matrix, signs: NDArray[np.int8], watch: Watch) -> dict[int, int] | None:
+    """Return positive weights that cancel on the rows that floats propose, if there are such."""
+    from certsep.solve import balance
+
+    some = np.arange(0, points.n_rows, points.n_rows // (40 * points.n_columns) + 1)
+    signed = Image.of(points, shift=False).rows(some) * signs[some, None]
+    if not len(rows := some[balance.propose(signed, watch)]):
+        return None
+    chosen = points.take(rows)
+    if (found := coordinates(chosen, signed_sum(chosen, signs[rows]))) is None:
+        return None
+    weights = [1 - value * sign for value, sign in zip(found, signs[rows].tolist(), strict=True)]
+    common = math.lcm(*(weight.denominator for weight in weights))
+    return (
+        {int(r): int(w * common) for r, w in zip(rows, weights, strict=True)}
+        if min(weights) > 0
+        else None
+    )
 
 
 @dataclass(frozen=True, eq=False)
@@ -69,23 +93,31 @@ class Overlap:
 
     def _exhaust(self, rows: Indices) -> tuple[Indices, list[int]]:
         """Grow the core until the rows outside its span can all be strict, and return how."""
-        while len(self._span.free) and len(rows):
+        for round_ in itertools.count(1):
+            if not (len(self._span.free) and len(rows)):
+                break
             self._watch.tick(f"seeking overlap, with {len(self._span.free):,} dimensions left")
             left, factors = self._span.remainders(self._table.take(rows), self._watch)
             outside = np.flatnonzero(is_not_zero(left))
             if not len(rows := rows[outside]):
                 break
-            found = decide(left.take(outside), self._signs[rows], self._watch)
+            left, signs = left.take(outside), self._signs[rows]
+            found = decide(left, signs, self._watch)
             if found.plane is not None or found.weights is None:
                 return rows, list(found.plane.coef if found.plane else ())
-            pairs = zip(found.weights.rows, found.weights.numerators, strict=True)
-            self._absorb({int(rows[at]): Fraction(w * factors[outside[at]]) for at, w in pairs})
+            weights = dict(zip(found.weights.rows, found.weights.numerators, strict=True))
+            if round_ % _SLOW == 0:
+                weights = _all_at_once(left, signs, self._watch) or weights
+            self._absorb(
+                {int(rows[at]): Fraction(w * factors[outside[at]]) for at, w in weights.items()}
+            )
         return rows[:0], [0] * len(self._span.free)
 
     def _absorb(self, weights: _Weights) -> None:
         """Add rows whose weighted sum lies in the span so far."""
         self._core = self._cancelling(self._sum(weights)) | weights
-        self._span = self._span.including(self._table.integer_rows(list(weights))[0])
+        added = Span.of(self._table.take(np.array(list(weights))), self._watch)
+        self._span = self._span.including(added.basis)
 
     def _sum(self, weights: Mapping[int, Fraction]) -> list[Fraction]:
         signed = [int(weight) * int(self._signs[row]) for row, weight in weights.items()]
@@ -97,6 +129,8 @@ class Overlap:
         if not (rows := list(self._core)):
             return {}
         found = coordinates(self._table.take(np.array(rows)), vector)
+        if found is None:
+            raise RuntimeError("a sum of overlapping rows is outside their span")
         excess = {row: c * int(self._signs[row]) for row, c in zip(rows, found, strict=True)}
         most = max(excess[row] / weight for row, weight in self._core.items())
         copies = Fraction(2) ** (binary_exponent(most) if most > 0 else 0)

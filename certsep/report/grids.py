@@ -67,6 +67,7 @@ class Results:
         return [
             "A number is the maximum margin, rounded down"
             + (", and in brackets its share of the radius." if self.depths[1:] else "."),
+            *["≥ Only a lower bound was proved."] * any(map(_is_loose, self.answers)),
             *(f"{mark} {_LEGEND[kind]}" for kind, mark in _MARKS.items() if kind in kinds),
             *(f"? Cut short: {limit}." for limit in limits),
         ]
@@ -100,7 +101,7 @@ class Results:
         certificate, verdict = answer.proved.certificate, verdict_of(answer)
         text = verdict
         if certificate is not None and certificate.margin:
-            text = decimal_root(certificate.margin.lower_squared, 6)
+            text = "≥ " * _is_loose(answer) + decimal_root(certificate.margin.lower_squared, 6)
             text += f" ({relative_margin(certificate)})" * bool(self.depths[1:])
         marks = "".join(_MARKS[caution.kind] for caution in own) + "?" * bool(answer.limit)
         return Cell(f"{text} {marks}".rstrip(), verdict)
@@ -109,6 +110,13 @@ class Results:
         titles, rows = self.grid()
         body = table(titles, [[cell.text for cell in row] for row in rows])
         return "\n".join([self.summary(), "", body, "", *self.legend()])
+
+
+def _is_loose(answer: Answer) -> bool:
+    margin = answer.proved.margin
+    return margin is not None and 0 < margin.lower_squared * 10**7 < margin.upper_squared * (
+        10**7 - 1
+    )
 
 
 def verdict_of(answer: Answer) -> str:

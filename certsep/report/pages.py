@@ -82,7 +82,11 @@ def _evidence(
         "Each point's distance from the plane, in margins and on a logarithmic scale. The shaded "
         "band is the margin, and the ringed points hold it."
     )
-    yield tag("p", caption + sampling_note(pair), class_="faint")
+    is_tight = (
+        margin := certificate.margin
+    ) and margin.upper_squared < margin.lower_squared * Fraction(1001, 1000)
+    loose = " This plane is not proved the best, and its margin is shown." * (not is_tight)
+    yield tag("p", caption + loose + sampling_note(pair), class_="faint")
 
 
 def _conflict(

@@ -46,7 +46,7 @@ def headline(result: Separation) -> str:
 
 def causes(result: Separation) -> list[str]:
     """Explain the verdict, a sentence at a time."""
-    if result.kind == OVERLAP:
+    if result.kind == OVERLAP or not result.coefficients:
         return []
     if not result.variables:
         return ["The outcome is the same in every row, so the intercept alone predicts it."]
@@ -69,12 +69,16 @@ def advice(result: Separation) -> str:
         return (
             "Next: fit as usual; if that fails to converge, rescale the columns or iterate longer."
         )
-    if not result.variables:
+    if result.coefficients and not result.variables:
         return "Next: check the outcome's column and any filter; a fit needs rows of both outcomes."
+    starts = tuple(f"{name} = " for name in result.variables)
+    is_by_levels = result.kind != COMPLETE and any(
+        each.startswith(starts) for each in result.levels
+    )
     first = (
         "merge or leave out such levels"
-        if result.levels
-        else "check that no cause leaks the outcome"
+        if is_by_levels
+        else "check that no variable leaks the outcome"
     )
     return (
         f"Next: {first}, or use Firth's penalty or a prior; an ordinary fit has no finite estimate."
@@ -88,7 +92,10 @@ def describe_separation(
     lines = [headline(result)]
     if result.kind not in (COMPLETE, OVERLAP):
         lines.append(f"Separated: {name_rows(result.separated_rows)}")
-    lines += causes(result)
+    lines += [
+        *(f"Note: {printable(remark)}." for remark in result._noted("remarks")),
+        *causes(result),
+    ]
     coefficients = result.coefficients
     for status, words in STATUSES.items():
         if names := [printable(name) for name, own in coefficients.items() if own == status]:
