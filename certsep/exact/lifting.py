@@ -10,7 +10,7 @@ import math
 from typing import Any
 
 import numpy as np
-from flint import fmpz, fmpz_mat
+from flint import fmpz
 from numpy.typing import NDArray
 
 from certsep.exact.limbs import Integers, split
@@ -21,19 +21,13 @@ _DIGIT_ROOM = 3  # bits by which a digit may exceed the step
 
 
 def solve(matrix: Integers, right: Integers, watch: Watch) -> tuple[list[int], int] | None:
-    """Return the solution over a positive denominator, or None if floats cannot find it."""
+    """Return the solution over a positive denominator, for the caller to test, or give up."""
     try:
         with np.errstate(all="ignore"):
             found = _Lifting(matrix, right).run(watch)
     except (OverflowError, ValueError, np.linalg.LinAlgError):
         return None
-    if found is None:
-        return None
-    numerators, denominator = found
-    size = len(numerators)
-    products = fmpz_mat(size, size, matrix.ravel().tolist()) * fmpz_mat(size, 1, numerators)
-    is_exact = products.entries() == [denominator * value for value in right.tolist()]
-    return (list(map(int, numerators)), int(denominator)) if is_exact else None
+    return found and (list(map(int, found[0])), int(found[1]))
 
 
 class _Lifting:

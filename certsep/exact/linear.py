@@ -108,6 +108,8 @@ def independent_columns(matrix: Integers) -> list[int]:
 
 def nonsingular_block(matrix: Integers) -> tuple[list[int], list[int]]:
     """Select the rows and columns of a large invertible block, preferring the earlier ones."""
+    if len(rows := independent_columns(matrix.T)) == matrix.shape[1]:
+        return rows, list(range(len(rows)))
     columns = independent_columns(matrix)
     return independent_columns(matrix[:, columns].T), columns
 
@@ -121,9 +123,10 @@ def solve(
     ZeroDivisionError.
     """
     watch.tick()
-    is_lifted = precision is None and len(right) >= _LIFTED_FROM
-    if is_lifted and (found := lifting.solve(matrix, objects(right), watch)):
-        return found
+    if precision is None and len(right) >= _LIFTED_FROM:
+        found = lifting.solve(matrix, objects(right), watch)
+        if found and apply(_narrowed(matrix), found[0]) == [found[1] * value for value in right]:
+            return found
     system = (matrix.ravel().tolist(), list(right), precision)
     # FLINT cannot be interrupted, so a long solve gets a process that can be stopped.
     patience = 1.0 if np.isfinite(watch.seconds) else 10.0
@@ -154,7 +157,14 @@ def rough_seconds(size: int, bits: int) -> float:
 
 def _residues(matrix: Integers) -> Integers:
     """Shorten long entries, which are slow to convert."""
-    return matrix % _PRIME if matrix.dtype == object else matrix
+    return matrix % _PRIME if _narrowed(matrix).dtype == object else matrix
+
+
+def _narrowed(matrix: Integers) -> Integers:
+    try:
+        return matrix.astype(np.int64) if matrix.dtype == object else matrix
+    except OverflowError:
+        return matrix
 
 
 def _to_flint(matrix: Integers) -> fmpz_mat:

@@ -92,7 +92,12 @@ def _in_place(
     if sizes.max() >= 2.0**_MODEST or (exponents < -_MODEST).any():
         return None
     is_far_off = shift and (sizes > 16 * (high - low))[columns].any()
-    if is_far_off or _is_flat(np.abs(_sample(cells).astype(np.float64)), sizes).any():
+    if (
+        is_far_off
+        or _is_flat(
+            np.abs(_sample(cells, 2**18 // len(sizes) + 30).astype(np.float64)), sizes
+        ).any()
+    ):
         return None
     floats = cells.astype(np.float32) if is_short else cells
     return Picture(floats, False, columns, exponents, np.zeros(len(cells), np.int64))
@@ -111,8 +116,8 @@ def _sparse(matrix: SparseMatrix) -> Picture:
     )
 
 
-def _sample(cells: NDArray[Any]) -> NDArray[Any]:
-    return cells[:: len(cells) // 1000 + 1]
+def _sample(cells: NDArray[Any], most: int = 1000) -> NDArray[Any]:
+    return cells[:: len(cells) // min(most, 1000) + 1]
 
 
 def _is_flat(sample: NDArray[Any], sizes: Floats | float) -> NDArray[np.bool_]:

@@ -71,10 +71,21 @@ class Ladder:
         self.rungs.append("first guess")
         if twins := self._reduction.twins:
             yield Candidate(twins, [1, 1])
-        yield support.rounded(self.hulls, self._proposal)
-        yield from self._scout()
-        yield from self._seek_verdict()
-        yield from self._seek_margin()
+        scout = engines.scout(self._options.solver, self._options.norm, self.hulls.image)
+        if scout and self._options.margin != "skip":  # a far better plane is about to come
+            yield Candidate(self._proposal.rows.tolist(), [1] * len(self._proposal.rows))
+        else:
+            yield support.rounded(self.hulls, self._proposal)
+        if scout == "newton":
+            yield from self._harden()
+        is_hopeful = scout == "dense" or (scout == "interior" and self._go_inside())
+        if is_hopeful and self._options.margin == "skip":
+            yield support.brief(self.hulls, self._reduction, self._proposal)
+        elif is_hopeful:
+            yield from self._seek_margin()
+        if not (is_hopeful and self.evidence.has_verdict):
+            yield from self._seek_verdict()
+            yield from self._seek_margin()
         yield from self._repair()
 
     def _in_one_step(self) -> Iterator[Candidate]:
@@ -91,25 +102,24 @@ class Ladder:
         else:
             yield support.common_point(self.hulls, proposal, self._watch)
 
-    def _scout(self) -> Iterator[Candidate]:
-        scout = engines.scout(self._options.solver, self._options.norm, self.hulls.image)
-        if scout == "newton":
-            from certsep.solve import newton
+    def _harden(self) -> Iterator[Candidate]:
+        from certsep.solve import newton
 
-            self.rungs.append("Newton on a soft margin")
-            if found := newton.propose(
-                self._reduction, self._options.margin == "skip", self._watch
-            ):
-                self._proposal = found
-                yield support.rounded(self.hulls, found)
-                if not self.evidence.has_verdict and len(found.rows) <= _FEW_ROWS:
-                    yield support.common_point(self.hulls, found, self._watch)
-        elif scout:
-            start = self._proposal
-            if self._propose(scout, 2, verdict_only=False, is_rough=True):
-                yield support.brief(self.hulls, self._reduction, self._proposal)
-            if self.evidence.plane is None:  # an overlap's interior says little about its corners
-                self._proposal = start
+        self.rungs.append("Newton on a soft margin")
+        if found := newton.propose(self._reduction, self._options.margin == "skip", self._watch):
+            self._proposal = found
+            yield support.rounded(self.hulls, found)
+            if not self.evidence.has_verdict and len(found.rows) <= _FEW_ROWS:
+                yield support.common_point(self.hulls, found, self._watch)
+
+    def _go_inside(self) -> bool:
+        """Take the interior-point method's proposal, if its plane seems to separate its rows."""
+        start = self._proposal
+        if self._propose("interior", 2, verdict_only=False, is_rough=True):
+            if self._reduction.is_parted(self._proposal):
+                return True
+            self._proposal = start  # an overlap's interior says little about its corners
+        return False
 
     def _seek_verdict(self) -> Iterator[Candidate]:
         for name, norm in engines.for_verdict(self._options.solver, self._dimension):

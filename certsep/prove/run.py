@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import dataclasses
 import json
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
+from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
 import numpy as np
@@ -26,6 +27,8 @@ from certsep.prove.smooth import SmoothSearch
 from certsep.prove.verify import verify_witness
 from certsep.watch import OutOfRoomError, OutOfTimeError, Watch
 
+_LARGE = 10**6  # cells
+
 
 @np.errstate(under="ignore")
 def prove(
@@ -35,6 +38,7 @@ def prove(
     search = (ExactSearch if first_smooth(network) is None else SmoothSearch)(
         pair, network, options, watch
     )
+    digest = _started_digest(pair, network)
     try:
         watch.tick("preparing the points")
         limit = search.climb()
@@ -52,7 +56,7 @@ def prove(
         Claim(pair.classes, options.fit_intercept, found.margin, len(network)),
         found.plane,
         dataclasses.replace(found.weights, rows=rows),
-        problem_digest(pair, network),
+        digest(),
         json.dumps({"solver": options.solver, "layers": len(network), **found.notes, **notes}),
         found.precision,
         found.inverse,
@@ -67,6 +71,16 @@ def prove(
             f"{limit} before the margin was settled", Partial(found.margin, certificate)
         )
     return certificate
+
+
+def _started_digest(pair: Pair, network: Network) -> Callable[[], str]:
+    """Hash a large problem in a thread, beside the search. Call the result to wait for it."""
+    if pair.points.n_rows * pair.points.n_columns < _LARGE:
+        return lambda: problem_digest(pair, network)
+    pool = ThreadPoolExecutor(1)
+    future = pool.submit(problem_digest, pair, network)
+    pool.shutdown(wait=False)
+    return future.result
 
 
 class ExactSearch:

@@ -41,4 +41,6 @@ def scout(solver: str, norm: float, image: Image) -> str | None:
         return None
     if n_rows > 1000 and n_columns >= _NEWTON_FROM:
         return "newton"
-    return "interior" if norm == 2 and n_columns < n_rows else None
+    if norm != 2:
+        return None
+    return "interior" if n_columns < n_rows else "dense"  # which then starts from every row

@@ -44,7 +44,9 @@ class Reduction:
 
     def points(self, rows: Indices) -> Floats:
         """Return these rows times their signs."""
-        return self.image.rows(rows) * self.signs[rows, None]
+        points = self.image.rows(rows)
+        points *= self.signs[rows, None]
+        return points
 
     def scores(self, normal: Floats) -> Floats:
         """Return every signed row's product with a normal, as precisely as the cells are stored."""
@@ -57,6 +59,11 @@ class Reduction:
             unsure = np.flatnonzero(distances <= self.image.error(normal))
             scores[unsure] = self.image.times(normal, unsure) * self.signs[unsure]
         return scores
+
+    def is_parted(self, proposal: Proposal) -> bool:
+        """Whether a proposal's normal seems to separate its own rows."""
+        scores, groups = self.points(proposal.rows) @ proposal.normal, self.groups[proposal.rows]
+        return bool(sum(scores[groups == group].min() for group in set(groups.tolist())) > 0)
 
     def proposal(self, rows: Indices, weights: Floats, normal: Floats) -> Proposal | None:
         """Scale positive weights to sum to 1 in each group, if they and the normal are usable."""

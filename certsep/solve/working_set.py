@@ -50,6 +50,8 @@ class Search:
         while low <= high:
             scales = np.asarray(2.0 ** np.clip(exponents - floor - _WINDOW, -_WINDOW, 0))
             start = self._rounds(reduction, scales, start, watch)
+            if low == high:
+                break
             shares = start.normal * (start.weights @ reduction.points(start.rows))
             height = exponents[shares.argmax()] - floor
             if height < _WINDOW / 3:
