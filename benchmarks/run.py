@@ -156,9 +156,9 @@ def relu() -> None:
 
 
 def sigmoid() -> None:
-    """Search for planted structures on seeds 0 to 19, and time a verdict after a sigmoid layer."""
+    """Search for planted structures on seeds 0 to 19."""
     theory = certsep.theory
-    for shape, d in ((20, 2), (8, 5), (6, 10), ((3, 4), 2), ((3, 4), 10)):
+    for shape, d in ((20, 2), (8, 5), (6, 10), ((3, 4), 2)):
         times, recovered = [], 0
         for seed in range(20):
             planted = theory.random_structure(
@@ -170,15 +170,6 @@ def sigmoid() -> None:
             times.append(time.perf_counter() - start)
         spread = f"median {np.median(times):.1f} s, most {max(times):.1f} s"
         print(f"{shape} in {d}-D: {recovered} of 20, {spread}")
-    rng = np.random.default_rng(0)
-    X, y = rng.normal(size=(1000, 2)), rng.integers(0, 2, 1000)
-    job = partial(theory.sigmoid_classifier, X, y, max_projections=1)
-    print(f"1,000 random labels in the plane: {job()}, {seconds(job):.1f} s")
-    X, y = gaussian(2000, 20, 1)
-    network = certsep.Network.dense([(rng.normal(size=(64, 20)), rng.normal(size=64))], "sigmoid")
-    for labels in (y, rng.permutation(y)):
-        job = partial(certsep.certify, X, labels, network=network)
-        print(f"2,000 x 20 -> 64 sigmoids: separable {job().separable}, {seconds(job):.1f} s")
 
 
 def sweeps() -> None:

@@ -10,7 +10,7 @@ from certsep.solve.model import Engine
 SOLVERS = ("auto", "highs", "cvxpy")
 _MODULES = {"highs": "highs", "cvxpy": "reference", "dense": "dense", "interior": "interior"}
 
-# See "Which engine" in docs/performance.md.
+# Columns, from which dense linear algebra beats HiGHS, and Newton's steps beat a working set.
 _DENSE_FROM, _NEWTON_FROM = 64, 128
 
 
