@@ -157,7 +157,8 @@ def rough_seconds(size: int, bits: int) -> float:
 
 def _residues(matrix: Integers) -> Integers:
     """Shorten long entries, which are slow to convert."""
-    return matrix % _PRIME if _narrowed(matrix).dtype == object else matrix
+    narrow = _narrowed(matrix)
+    return narrow % _PRIME if narrow.dtype == object else narrow
 
 
 def _narrowed(matrix: Integers) -> Integers:

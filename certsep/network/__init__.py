@@ -21,8 +21,6 @@ from certsep.network import scikit
 from certsep.network.layer import Layer
 from certsep.watch import Watch
 
-Dense = Layer  # for code that is given only layers of that kind
-
 
 @dataclass(frozen=True, repr=False)
 class Network:

@@ -25,7 +25,7 @@ from certsep.watch import Watch
 
 _TIGHT = 1 + Fraction(1, 10**9)  # on the squares, so the margins are twice as close
 _SMALL = 10**5  # cells, up to which a verdict alone is sought on all rows at once
-_FEW_ROWS = 100
+_FEW_ROWS = 100  # so few that a common point is tried on them before any search
 _AFFORDABLE = 4 * 10**12  # the rule of margin="auto", stated in docs/python.md
 
 

@@ -91,7 +91,7 @@ class ExactSearch:
         self._ladder: Ladder | None = None
 
     def climb(self) -> str | None:
-        """Answer the question. Only time can stop this, so no other limit is returned."""
+        """Answer the question. Running out of time or room raises, so no limit is returned."""
         shift = self._options.fit_intercept
         points, image = features(self._network, self._pair.points, self._watch, shift=shift)
         hulls = Hulls(points, self._pair.signs, shift, image)

@@ -12,7 +12,7 @@ import numpy as np
 from certsep.exact import polygon
 from certsep.exact.linear import Integers
 from certsep.exact.real import PI, Real, atan2, greatest, least, real, sin, sqrt, total
-from certsep.network import Dense
+from certsep.network.layer import Layer
 from certsep.theory.responses import Responses
 from certsep.theory.sample import Sample, Scales
 
@@ -42,7 +42,7 @@ class Events:
         return [row for row, neuron in enumerate(self.neurons) if neuron is None]
 
 
-def events_of(sample: Sample, scales: Scales, layer: Dense, *, within_ball: bool = False) -> Events:
+def events_of(sample: Sample, scales: Scales, layer: Layer, *, within_ball: bool = False) -> Events:
     """Find which rows have a neuron.
 
     Claim A.6 also asks, of a row without opponents, that its neuron be at most 0 somewhere within

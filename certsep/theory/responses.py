@@ -9,7 +9,7 @@ from fractions import Fraction
 from certsep.exact.lattice import Lattice
 from certsep.exact.linear import Integers, objects
 from certsep.exact.numbers import common_step
-from certsep.network import Dense
+from certsep.network.layer import Layer
 from certsep.watch import Watch
 
 NORM_GRID = 2**8  # over a ball, a neuron's norm is rounded up to a multiple of 1 over this
@@ -20,7 +20,7 @@ class Responses:
     """The values of w·x + b, as whole multiples of `step`, on points or on balls around them."""
 
     def __init__(
-        self, layer: Dense, points: Lattice, watch: Watch, radii: Sequence[Fraction] = ()
+        self, layer: Layer, points: Lattice, watch: Watch, radii: Sequence[Fraction] = ()
     ) -> None:
         self._points, self._watch = points, watch
         self._weights, bias = Lattice.of(layer._weight), Lattice.of(layer._bias)
