@@ -44,7 +44,8 @@ class Quantity:
 
     Comparing it with a number or another quantity gives the true answer. ``str``, ``format``,
     ``float`` and ``int`` round in the direction in which it stays a valid bound; the last two
-    raise OverflowError for a size that they cannot hold.
+    raise OverflowError for a size that they cannot hold. Division by a positive number or quantity
+    is exact.
 
     Attributes
     ----------
@@ -65,7 +66,9 @@ class Quantity:
 
     @property
     def log10(self) -> float:
-        """The base-10 logarithm, rounded as the quantity is."""
+        """The base-10 logarithm, rounded as the quantity is. A negative one raises ValueError."""
+        if self < 0:
+            raise ValueError(f"{self.digits(6)} is negative, so it has no logarithm")
         if self == 0:
             return -math.inf
         return 0.0 if self == 1 else real.to_float(real.log10(self._value), self.rounding)
@@ -73,6 +76,13 @@ class Quantity:
     def digits(self, count: int) -> str:
         """Write at most this many significant digits, up to 20."""
         return real.to_text(self._value, min(arguments.whole("count", count, 1), 20), self.rounding)
+
+    def __truediv__(self, other: Any) -> Quantity:
+        return Quantity(self._value / as_real("the divisor", other), self.rounding)
+
+    def __rtruediv__(self, other: Any) -> Quantity:
+        dividend = real.real(arguments.rational("the dividend", other))
+        return rounded_down(dividend / as_real("the divisor", self))
 
     def __float__(self) -> float:
         return real.to_float(self._value, self.rounding)
