@@ -8,6 +8,9 @@ import click
 
 from certsep.claims.cells.result import QUESTION, CellCertificate
 from certsep.claims.envelope import Json, label_record, proof_of
+from certsep.claims.margin import describe_margin, margin_record
+from certsep.claims.separability.bundle import write_bundle
+from certsep.claims.separability.result import Certificate
 from certsep.claims.witnesses import encode_table
 from certsep.cli import console, construct_saving
 from certsep.cli.console import Exit
@@ -29,11 +32,21 @@ from certsep.network.model import Network, exact_outputs
 from certsep.report.quantities import quantity_record
 from certsep.runtime.text import count, listing, printable
 from certsep.theory.quantity import Quantity
+from certsep.theory.relu.ceiling import ceiling
 from certsep.theory.relu.cover import Cover, cover_of
-from certsep.theory.relu.separator import ReluSeparator, separate, separate_balls
+from certsep.theory.relu.fitted import certify_layer
+from certsep.theory.relu.separator import (
+    COVER_METHODS,
+    METHODS,
+    ReluSeparator,
+    require_own_options,
+    separate,
+    separate_balls,
+)
 from certsep.theory.sample import Sample, Scales
 from certsep.theory.sigmoid.classifier import SigmoidClassifier, StructureSearch, classify
 
+_UNFIT = ", so the certificate does not fit the file"
 _output_option = option("-o --output NET", "Save the network as .npz, or as .onnx.")
 
 
@@ -46,56 +59,83 @@ def construct() -> None:
 @with_source
 @one_of(
     "--method",
-    ["lp", "closed-form", "compact"],
-    "One neuron a point, by LP or by formula; or few shared neurons, for any size.",
+    METHODS,
+    "One neuron a point, by LP or by formula; few shared neurons, for any size; the greatest "
+    "margin or the fewest neurons that a search finds; or a zigzag along one direction.",
     "lp",
 )
+@option("--width N", "The number of neurons, for max-margin.", type=int)
+@option("--ceiling", "Also prove a margin that no layer of the same width exceeds.")
 @scale_options
 @option("--cover", "Separate whole balls around the points.")
 @option("--with-readout", "Save the readout too, as a last linear layer.")
 @_output_option
+@option("--certificate CERT", "Save the proof of the best margin after the layer.")
+@version_option()
 @json_option
-def relu(source: Source, output: str | None, as_json: bool, **how: Any) -> int:
+def relu(
+    source: Source, output: str | None, certificate: str | None, as_json: bool, **how: Any
+) -> int:
     """Build one ReLU layer after which the classes in DATA are linearly separable.
 
     Any number of classes share the layer. With --network, it is built on that network's outputs
     and saved after it.
     """
-    if how["cover"] and how["method"] == "compact":
+    method, options = how["method"], (how["gamma"], how["radius"], how["width"])
+    if how["cover"] and method not in COVER_METHODS:
         raise InputError("--cover needs one neuron a ball, so --method lp or closed-form")
-    source.require_outputs([output])
+    require_own_options(method, *options)
+    source.require_outputs([output, certificate])
+    if certificate is None:
+        refuse_options(["format_version"], "needs --certificate")
     inputs = Inputs.read(source)
     if output is not None:
         require_savable(inputs.network.layers, output)
     problem, _, name_rows = inputs.chosen()
     inputs.announce()
-    cover = None
+    cover, proofs = None, []
     with console.solving() as deadline:
         points = exact_outputs(inputs.network, problem.points, deadline)
         sample = Sample.of(dataclasses.replace(problem, points=points), name_rows, deadline)
         if how["cover"]:
             scales = Scales.of(sample.geometry, how["gamma"], how["radius"])
-            cover = cover_of(sample, scales, how["method"])
-            built = separate_balls(cover, how["method"], deadline)
+            cover = cover_of(sample, scales, method)
+            built = separate_balls(cover, method, deadline)
         else:
-            built = separate(sample, how["method"], how["gamma"], how["radius"])
-    record = _relu_record(built, cover) | {"output": output}
+            built = separate(sample, method, *options)
+        highest = ceiling(sample, built.width) if how["ceiling"] else None
+        whole = Network(inputs.network.layers + built.network.layers)
+        if certificate is not None:  # about the file's own rows, and the earlier layers too
+            codes = None if source.classes is None else inputs.codes()
+            proofs = certify_layer(inputs.problem, whole, deadline, codes, source.notes())
+    record = _relu_record(built, cover, highest, proofs)
+    record |= {"output": output, "certificate": certificate}
     if output is not None:
-        own, retest = built.network, construct_saving.still_separates
+        retest = construct_saving.still_separates
         if how["with_readout"]:
-            own, retest = built.classifier, construct_saving.still_reads_out
-        whole = Network(inputs.network.layers + own.layers)
+            whole = Network(inputs.network.layers + built.classifier.layers)
+            retest = construct_saving.still_reads_out
         unproved = "the margin and of the balls" if cover else "the margin"
+        if certificate:
+            unproved += _UNFIT
         record |= construct_saving.save(whole, output, problem, retest, unproved)
-    console.answer(_describe_relu(built, cover), record, as_json)
+    if certificate is not None:
+        if proofs[1:] or how["with_readout"]:  # a bundle says which layer each proof follows
+            write_bundle(proofs, certificate, how["format_version"])
+        else:
+            proofs[0].save(certificate, version=how["format_version"])
+        console.notice(f"Saved {count(len(proofs), 'certificate')} to {certificate}")
+    console.answer(_describe_relu(built, cover, highest, proofs), record, as_json)
     return Exit.PROVED
 
 
-def _margins(built: ReluSeparator) -> dict[Any, Quantity]:
-    return built.margin if len(built.classes) > 2 else {built.classes[1]: built.margin}
+def _by_class(built: ReluSeparator, values: Any) -> dict[Any, Any]:
+    return values if len(built.classes) > 2 else {built.classes[1]: values}
 
 
-def _describe_relu(built: ReluSeparator, cover: Cover | None) -> str:
+def _describe_relu(
+    built: ReluSeparator, cover: Cover | None, highest: Quantity | None, proofs: list[Certificate]
+) -> str:
     many = len(built.classes) > 2
     what = " from ".join(map(printable, built.classes))
     if many:
@@ -103,28 +143,54 @@ def _describe_relu(built: ReluSeparator, cover: Cover | None) -> str:
     at_least = "at least " if cover else ""
     where = f"every point of {count(len(cover), 'ball')}" if cover else "every row"
     lines = [f"A layer of {count(built.width, 'ReLU neuron')} separates {what}, proved on {where}."]
-    for label, margin in _margins(built).items():
+    if built.is_least:
+        lines.append("No layer with fewer neurons does (proved).")
+    elif built.is_least is not None:
+        lines.append("That is the narrowest found, and not proved least; one neuron is too few.")
+    for at, (label, margin) in enumerate(_by_class(built, built.margin).items()):
         whose = f" for {printable(label)}" if many else ""
         lines.append(f"Margin of its readout{whose}: {at_least}{margin.digits(6)}")
-    lines.append(
-        f"Promised: {built.bound.digits(6)}, with gamma {shown(built.gamma, 'down')} "
-        f"and radius {shown(built.radius, 'up')}"
-    )
+        if proofs and (best := proofs[at].margin):
+            lines.append(f"Maximum margin after it{whose}: {describe_margin(best)}")
+    if built.bound is not None and built.gamma is not None:
+        lines.append(
+            f"Promised: {built.bound.digits(6)}, with gamma {shown(built.gamma, 'down')} "
+            f"and radius {shown(built.radius, 'up')}"
+        )
+    if built.n_repaired is not None:
+        lines.append(f"LP answers that needed repair: {built.n_repaired:,}")
+    if highest is not None:
+        scope = " for every class" if many else ""
+        lines.append(
+            f"No layer of this width, with weights of norm at most 1, has a margin above "
+            f"{highest.digits(6)}{scope} (proved)."
+        )
     return "\n".join(lines)
 
 
-def _relu_record(built: ReluSeparator, cover: Cover | None) -> Json:
+def _relu_record(
+    built: ReluSeparator, cover: Cover | None, highest: Quantity | None, proofs: list[Certificate]
+) -> Json:
+    intercepts = _by_class(built, built.intercept)
     return {
         "classes": list(map(label_record, built.classes)),
         "method": built.method,
         "width": built.width,
+        "is_least": built.is_least,
+        "repaired": built.n_repaired,
         "balls": len(cover) if cover else None,
-        "gamma": to_hex(built.gamma),
+        "gamma": None if built.gamma is None else to_hex(built.gamma),
         "radius": to_hex(built.radius),
         "bound": quantity_record(built.bound),
+        "ceiling": quantity_record(highest),
         "readouts": [
-            {"class": label_record(label), "margin": quantity_record(margin)}
-            for label, margin in _margins(built).items()
+            {
+                "class": label_record(label),
+                "margin": quantity_record(margin),
+                "intercept": to_hex(intercepts[label]),
+                "maximum_margin": margin_record(proofs[at].margin if proofs else None),
+            }
+            for at, (label, margin) in enumerate(_by_class(built, built.margin).items())
         ],
     }
 
@@ -177,7 +243,7 @@ def sigmoid(
     if output is not None:
         unproved = "the error bound"
         if certificate:
-            unproved += ", so the certificate does not fit the file"
+            unproved += _UNFIT
         retest = construct_saving.still_classifies
         record |= construct_saving.save(built.network, output, problem, retest, unproved)
     if certificate is not None:

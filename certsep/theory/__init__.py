@@ -15,6 +15,7 @@ from certsep.theory.relu.bounds import (
     random_margin_bound,
     sphere_layer_width,
 )
+from certsep.theory.relu.ceiling import margin_ceiling
 from certsep.theory.relu.cover import Cover, mutual_cover, verify_cover
 from certsep.theory.relu.gaussian_width import estimate_gaussian_width, gaussian_width
 from certsep.theory.relu.separator import ReluSeparator, cover_separator, relu_separator
@@ -39,6 +40,7 @@ __all__ = [
     "gaussian_layer_width",
     "gaussian_width",
     "geometry",
+    "margin_ceiling",
     "mutual_cover",
     "neuron_probability",
     "projected_layer_width",

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from fractions import Fraction
@@ -12,7 +13,8 @@ import numpy as np
 
 from certsep.errors import InputError
 from certsep.exact.arguments import rational, shown
-from certsep.exact.matrix import Indices, Mask
+from certsep.exact.float_view import Floats
+from certsep.exact.matrix import Indices, Mask, Matrix
 from certsep.exact.roots import rational_root
 from certsep.problem import Label, Problem, positive_codes
 from certsep.runtime.deadline import Deadline
@@ -102,6 +104,18 @@ class Sample:
     def __len__(self) -> int:
         return len(self.codes)
 
+    @cached_property
+    def problem(self) -> Problem:
+        """The same points and labels, to certify."""
+        integers, (top, bottom) = self.points.integers, self.points.unit.as_integer_ratio()
+        points = Matrix(integers if top == 1 else integers.astype(object) * top, bottom)
+        return Problem(points, self.classes, self.codes)
+
+    @property
+    def signs(self) -> Floats:
+        """±1 for each row, with one column for each class that gets a readout."""
+        return np.where(self.codes[:, None] == np.array(self.positives), 1.0, -1.0)
+
     @property
     def positives(self) -> range:
         """The codes that get a readout."""
@@ -126,6 +140,11 @@ class Sample:
     @cached_property
     def closest(self) -> Closest:
         return closest_pair(self.points, self.codes, self.deadline)
+
+    @property
+    def float_delta(self) -> float:
+        """δ, in the scale of the centred points' floats."""
+        return math.sqrt(self.closest.squared / (1 << 2 * self.points.centred.bits))
 
     def require_no_twins(self) -> None:
         """Refuse a point that has two labels."""

@@ -11,7 +11,8 @@ import certsep
 from certsep import theory
 from certsep.runtime.deadline import OutOfTimeError
 from certsep.search import hinge
-from certsep.theory.relu import caps, neurons
+from certsep.search.engines import highs_maximin
+from certsep.theory.relu import caps
 from certsep.theory.sigmoid import directions, grid
 
 
@@ -68,7 +69,7 @@ def chequered():
 @pytest.mark.parametrize(
     ("method", "owner", "name"),
     [
-        ("lp", neurons, "point_in_box"),
+        ("lp", highs_maximin, "over_box"),
         ("compact", caps.CapSearch, "propose"),
         ("compact", hinge, "fit_plane"),
     ],
@@ -141,5 +142,5 @@ def test_a_false_grid_is_not_believed(fault, monkeypatch):
 
 @pytest.mark.parametrize("error", [OutOfTimeError, MemoryError, ImportError])
 def test_a_limit_or_a_missing_library_is_not_taken_for_a_failed_search(error):
-    with mock.patch.object(neurons, "point_in_box", side_effect=error), pytest.raises(error):
+    with mock.patch.object(highs_maximin, "over_box", side_effect=error), pytest.raises(error):
         theory.relu_separator(*few_rings())

@@ -12,6 +12,7 @@ from hypothesis import strategies as st
 
 import certsep
 from certsep import InputError, testing, theory
+from certsep.search.engines import highs_maximin
 from certsep.theory.relu import caps, construction, neurons, readout
 from certsep.theory.relu.construction import METHODS
 
@@ -81,17 +82,17 @@ def test_integers_at_the_ends_of_their_type(dtype):
 @pytest.mark.parametrize("gamma", ["paper", "sharp"])
 def test_an_lp_answer_that_misses_is_repaired(monkeypatch, answer, gamma):
     wrong = None if answer is None else np.array([answer, -answer])
-    monkeypatch.setattr(neurons, "point_in_box", lambda *_: wrong)
+    monkeypatch.setattr(highs_maximin, "over_box", lambda *_: wrong)
     X, y = (part[::10] for part in rings(0))
     built = theory.relu_separator(X, y, gamma=gamma)
-    assert built._built.n_repaired
+    assert built.n_repaired
     assert_separates(built, X.tolist(), y)
 
 
 def test_the_lp_is_what_chooses_the_neurons():
     X, y = (part[::10] for part in rings(0))
     built = theory.relu_separator(X, y)
-    assert not built._built.n_repaired
+    assert built.n_repaired == 0
     formula = theory.relu_separator(X, y, "closed-form").network.layers[0].weight
     assert built.network.layers[0].weight[:10] != formula[:10]
 
@@ -174,7 +175,7 @@ def test_too_many_points_are_refused_before_any_neuron_is_made(monkeypatch, n):
     [
         ({"X": [[0], [1], [0]]}, "the same point has the labels 'a' and 'b' in rows 0 and 2"),
         ({"y": ["a"] * 3}, "only one class"),
-        ({"method": "fast"}, "one of lp, closed-form, compact"),
+        ({"method": "fast"}, "one of lp, closed-form, compact, max-margin"),
         ({"gamma": 0}, r"\(0, 0.125\], up to δ²/4R, not 0"),
         ({"gamma": -1}, "not -1"),
         ({"gamma": Fraction(1, 8) + Fraction(1, 10**30)}, r"\(0, 0.125\].*not 0.125001"),

@@ -7,7 +7,7 @@ from fractions import Fraction
 import numpy as np
 
 from certsep.errors import InputError
-from certsep.exact.numbers import binary_exponent, common_step, fraction
+from certsep.exact.numbers import binary_exponent, common_step
 from certsep.exact.real import Real, compare
 from certsep.network import Network
 from certsep.runtime.limits import MAX_BITS, MAX_READOUT_BITS
@@ -55,13 +55,7 @@ class Construction:
     @property
     def margins_squared(self) -> list[Fraction]:
         """Each readout's margin squared, or 0 if it does not separate."""
-        return [
-            fraction(
-                max(score.numerator, 0) ** 2 * each.squared_norm.denominator,
-                score.denominator**2 * each.squared_norm.numerator or 1,
-            )
-            for score, each in zip(self.least_scores, self.readouts, strict=True)
-        ]
+        return list(map(Readout.margin_squared, self.readouts, self.least_scores))
 
     def verify(self) -> None:
         """Raise unless everything that is promised of a construction holds."""

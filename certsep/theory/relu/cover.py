@@ -40,6 +40,7 @@ class Cover:
     _classes: tuple[Label, ...]
     _codes: Indices
     _scales: Scales
+    _problem: Problem | None = None  # the points that it covers; a released pickle has none
 
     @property
     def centres(self) -> tuple[tuple[Fraction, ...], ...]:
@@ -114,8 +115,8 @@ def cover_of(sample: Sample, scales: Scales, method: str | None = None) -> Cover
         is_covered |= is_own & (squares <= (size / points.unit) ** 2 // 1)
         rows.append(row)
         radii.append(size)
-    centres = np.array(rows)
-    cover = Cover(tuple(radii), points.take(centres), sample.classes, sample.codes[centres], scales)
+    centres, codes = points.take(np.array(rows)), sample.codes[rows]
+    cover = Cover(tuple(radii), centres, sample.classes, codes, scales, sample.problem)
     try:
         _verify(sample, cover)
     except InputError as error:
@@ -126,6 +127,11 @@ def cover_of(sample: Sample, scales: Scales, method: str | None = None) -> Cover
 def classes_of(cover: Cover) -> tuple[Label, ...]:
     """Return a cover's classes, sorted."""
     return cover._classes
+
+
+def problem_of(cover: Cover) -> Problem | None:
+    """Return the points that a cover was verified on, if it holds them."""
+    return cover._problem
 
 
 def build_on_balls(cover: Cover, method: str, deadline: Deadline) -> Construction:
@@ -170,7 +176,7 @@ def verify_cover(
         raise InputError(f"condition 3: balls {first} and {second} of two classes share a centre")
     least = min(found.delta_squared, balls.geometry.delta_squared)
     scales = Scales.of(replace(found, delta_squared=least), gamma, radius)
-    cover = Cover(sizes, balls.points, problem.classes, codes, scales)
+    cover = Cover(sizes, balls.points, problem.classes, codes, scales, sample.problem)
     _verify(sample, cover)
     return cover
 

@@ -1,6 +1,7 @@
 """Three ways to choose the neurons of a separating layer: by formula, by LP, or shared."""
 
 import itertools
+import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
@@ -13,7 +14,6 @@ from certsep.exact.linear import Integers, objects
 from certsep.exact.matrix import Indices, Matrix
 from certsep.exact.numbers import sum_of_squares
 from certsep.network.model import Network, assemble
-from certsep.runtime.deadline import Deadline
 from certsep.theory.proposals import proposed_vector
 from certsep.theory.relu.caps import CapSearch
 from certsep.theory.sample import Sample, Scales
@@ -57,7 +57,11 @@ def closed_form(sample: Sample, scales: Scales) -> list[Neuron]:
 
 
 def by_programme(sample: Sample, scales: Scales) -> list[Neuron]:
-    """Give each point a neuron from one LP, as Algorithm 1 does."""
+    """Give each point a neuron from one LP, as Algorithm 1 does.
+
+    Of its feasible neurons this takes one with the widest gap, a norm of about 1 and the highest
+    bias. Short or barely active neurons are as legal, but leave an exponentially small margin.
+    """
     neurons = []
     for position, row in enumerate(sample.order):
         sample.deadline.tick(f"solving for neuron {position + 1:,} of {len(sample):,}")
@@ -65,53 +69,59 @@ def by_programme(sample: Sample, scales: Scales) -> list[Neuron]:
         if len(opponents):
             neurons.append(_programmed(sample, scales, row, opponents))
         else:
-            neurons.append(_constant(sample, scales.gamma, np.array([row])))
+            neurons.append(_unopposed(sample, scales, row))
     return neurons
 
 
 def _programmed(sample: Sample, scales: Scales, row: int, opponents: Indices) -> Neuron:
-    """Seek w = u * |x| / R with u in [-1, 1], so that ‖w‖ ≤ 1, and take b = γ - w·x.
+    """Seek w = u * |x| with u in [-1, 1] and the greatest least w·(x - z) over the opponents z.
 
-    That leaves w·(x - z) ≥ 2γ for each opponent z, which w = x/R is known to meet. So an answer
-    that misses is moved towards that until the exact test passes.
+    At length 1 that must be at least 2γ, which w = x/R is known to meet. So an answer that misses
+    is moved towards x until the exact test passes.
     """
     points, point = sample.points, sample.points.integers[row].astype(object)
     scale = points.unit / (scales.radius * LP_GRID)
-    proposal = _proposed_steps(sample, scales, row, opponents)
-    safe = np.where(point < 0, -LP_GRID, LP_GRID)
+    proposal, safe = _proposed_steps(sample, row, opponents), np.where(point < 0, -LP_GRID, LP_GRID)
     for blend in (0, 2**-16, 2**-8, 2**-4, 2**-1, 1):
         steps = np.rint(proposal + blend * (safe - proposal)).astype(np.int64)
         integers = np.abs(point) * steps.astype(object)
+        if blend < 1:
+            integers = _lengthened(integers, scale)
         products = points.heights(integers)
-        if (products[row] - products[opponents].max()) * scale * points.unit >= 2 * scales.gamma:
-            bias = scales.gamma - products[row] * scale * points.unit
+        level, step = products[opponents].max(), scale * points.unit
+        if (products[row] - level) * step >= 2 * scales.gamma:
+            bias = -scales.gamma - level * step
             return Neuron(integers, scale, bias, np.array([row]), is_repaired=blend > 0)
     raise RuntimeError(f"no neuron was found for row {row}")
 
 
-@np.errstate(under="ignore")
-def _proposed_steps(sample: Sample, scales: Scales, row: int, opponents: Indices) -> Indices:
-    points, centred = sample.points, sample.points.centred
-    rows = (centred.floats[row] - centred.floats[opponents]) * np.abs(points.floats[row])
-    # A vertex meets its inequalities with nothing to spare for rounding, so ask for a little more.
-    gamma = min(scales.gamma * Fraction(65, 64), scales.sharp_gamma)
-    least = float(
-        min(2 * gamma * scales.radius / (points.float_unit * centred.float_unit), Fraction(2**100))
-    )
-    answer = proposed_vector(lambda: point_in_box(rows, least, sample.deadline), points.dimension)
-    return np.rint(LP_GRID * np.clip(answer, -1, 1))
+def _unopposed(sample: Sample, scales: Scales, row: int) -> Neuron:
+    """Rise outwards from γ at the point, or from the origin towards the outermost point."""
+    points = sample.points
+    scale = points.unit / (scales.radius * LP_GRID)
+    towards = row if points.squared_norms[row] else sample.order[0]
+    integers = _lengthened(points.integers[towards].astype(object) * LP_GRID, scale)
+    height = integers @ points.integers[row].astype(object) * scale * points.unit
+    return Neuron(integers, scale, scales.gamma - height, np.array([row]))
 
 
-def point_in_box(rows: Floats, least: float, deadline: Deadline) -> Floats:
-    """Ask HiGHS for a u in [-1, 1] with ``rows @ u >= least``. It may miss, even widely."""
-    from certsep.search.engines.highs_calls import add_columns, run, with_rows  # imports HiGHS
+def _lengthened(integers: Integers, scale: Fraction) -> Integers:
+    """Stretch a direction until ``scale * integers`` has length 1, rounding towards zero."""
+    top, bottom = scale.as_integer_ratio()
+    divisor = top**2 * sum_of_squares(integers) or 1
+    sizes = objects([math.isqrt((value * bottom) ** 2 // divisor) for value in integers])
+    return np.asarray(np.sign(integers) * sizes)
 
-    sizes = np.abs(rows).max(axis=1)
-    if not sizes.all():
-        return np.zeros(rows.shape[1])
-    highs = with_rows(deadline, least / sizes, np.full(len(rows), np.inf), {})
-    add_columns(highs, rows / sizes[:, None], bounds=(-1, 1))
-    return np.array(run(highs, deadline).col_value)
+
+def _proposed_steps(sample: Sample, row: int, opponents: Indices) -> Floats:
+    from certsep.search.engines import highs_maximin  # imports HiGHS
+
+    def search() -> Floats:
+        points, centred = sample.points.floats, sample.points.centred.floats
+        gaps = (centred[row] - centred[opponents]) * np.abs(points[row])
+        return highs_maximin.over_box(gaps, sample.deadline)
+
+    return np.rint(LP_GRID * np.clip(proposed_vector(search, sample.points.dimension), -1, 1))
 
 
 def shared(sample: Sample, scales: Scales) -> list[Neuron]:

@@ -21,16 +21,18 @@ _SHORT_BITS, _KEPT_BITS = 96, 32  # a lazy weight longer than the first is round
 
 @dataclass(frozen=True)
 class Readout:
-    """Neuron l has the weight ``numerators[l] / denominator``."""
+    """Neuron l has the weight ``numerators[l] / denominator``, and the intercept is added."""
 
     numerators: tuple[int, ...]
     denominator: int
+    intercept: Fraction = Fraction(0)
 
     @classmethod
-    def of(cls, weights: Sequence[Fraction]) -> Readout:
+    def of(cls, weights: Sequence[Fraction], intercept: Fraction = Fraction(0)) -> Readout:
         """Put weights over one denominator."""
         common = math.lcm(*{weight.denominator for weight in weights})
-        return cls(tuple(w.numerator * (common // w.denominator) for w in weights), common)
+        numerators = tuple(w.numerator * (common // w.denominator) for w in weights)
+        return cls(numerators, common, intercept)
 
     @cached_property
     def weights(self) -> tuple[Fraction, ...]:
@@ -39,6 +41,13 @@ class Readout:
     @cached_property
     def squared_norm(self) -> Fraction:
         return fraction(sum_of_squares(self.numerators), self.denominator**2)
+
+    def margin_squared(self, least_score: Fraction) -> Fraction:
+        """Return the squared margin that a least score amounts to, or 0 if it is not positive."""
+        return fraction(
+            max(least_score.numerator, 0) ** 2 * self.squared_norm.denominator,
+            least_score.denominator**2 * self.squared_norm.numerator or 1,
+        )
 
 
 class _Sums:
@@ -138,6 +147,9 @@ def least_scores(
     found = []
     for code, sums, readout in zip(sample.positives, all_sums, readouts, strict=True):
         is_own = sample.codes == code
-        least = int(min(sums.low[is_own].min(), -sums.high[~is_own].max()))
-        found.append(fraction(least, readout.denominator) * responses.step)
+        low, high = (
+            fraction(int(end), readout.denominator) * responses.step + readout.intercept
+            for end in (sums.low[is_own].min(), sums.high[~is_own].max())
+        )
+        found.append(min(low, -high))
     return found

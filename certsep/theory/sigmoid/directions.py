@@ -19,19 +19,6 @@ _MOST_SEGMENTS = 100
 _WORK = 10**7  # in cells of the table: fewer starts and turns are tried on a larger one
 
 
-def whitened(points: Floats) -> tuple[Floats, Floats]:
-    """Return points in uncorrelated coordinates, widest first, and the way back for a direction.
-
-    Directions in which the points hardly vary are dropped.
-    """
-    centred = points - points.mean(axis=0)
-    sizes = np.abs(centred).max(axis=0)
-    sizes[sizes < 1e-280] = np.inf
-    left, values, right = np.linalg.svd(centred / sizes, full_matrices=False)
-    kept, root = values > values[0] * 1e-10, np.sqrt(len(points))
-    return left[:, kept] * root, (right[kept] * (root / values[kept, None]) / sizes).T
-
-
 def _count_runs(heights: Floats, codes: Indices) -> Indices:
     """Count the runs of labels for each row of heights."""
     return np.asarray(1 + (np.diff(codes[np.argsort(heights)]) != 0).sum(axis=-1))

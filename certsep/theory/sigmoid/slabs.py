@@ -21,9 +21,9 @@ from certsep.exact.matrix import Indices, Matrix
 from certsep.exact.numbers import sum_of_squares
 from certsep.exact.roots import rational_root
 from certsep.theory.lattice import Lattice, distinct_rows
-from certsep.theory.proposals import attempt, proposed_vector
+from certsep.theory.proposals import attempt, proposed_vector, whitened
 from certsep.theory.sample import Sample
-from certsep.theory.sigmoid.directions import DirectionSearch, whitened
+from certsep.theory.sigmoid.directions import DirectionSearch
 from certsep.theory.sigmoid.plane_sweep import fewest_runs
 from certsep.theory.sigmoid.scales import as_rows
 
