@@ -148,12 +148,11 @@ def _from_array(array: NDArray[Any], place: Place) -> Matrix:
     if kind in "iu":
         return Matrix(array)
     if kind == "f" and array.dtype.itemsize <= 8:
-        with np.errstate(all="ignore"):  # a sum is the quickest pass, though it may overflow
-            is_finite = np.isfinite(array.sum()) or np.isfinite(array).all()
-        if not is_finite:
+        matrix = Matrix(array)
+        if not np.isfinite(matrix.ranges).all():  # which every search needs anyway
             row, column = np.argwhere(~np.isfinite(array))[0]
             raise InputError(f"{place(row, column)}: {not_finite(array[row, column])}")
-        return Matrix(array)
+        return matrix
     if kind not in "fOUT":
         raise InputError(f"{place(0, 0)}: values of type {array.dtype} are not real numbers")
     with np.errstate(invalid="ignore"):  # a NaN is reported as an error, not also as a warning

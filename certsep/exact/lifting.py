@@ -11,7 +11,7 @@ import numpy as np
 from flint import fmpz
 from numpy.typing import NDArray
 
-from certsep.exact.limbs import Integers, bit_length, split
+from certsep.exact.limbs import Integers, bit_length, join, split
 from certsep.runtime.deadline import Deadline
 
 _LEAST_STEP, _LONGEST = 8, 400  # in bits; FLINT is quicker past either
@@ -49,7 +49,8 @@ class _Lifting:
         self._is_symmetric = np.array_equal(down, across) and np.array_equal(matrix, matrix.T)
         self._denominator_bits = determinant_bits + int(self._shifts.max())
         count = max(self._length, bit_length(self._right)) // step + 1
-        balanced = matrix.astype(object) << (down[:, None] + self._shifts).astype(object)
+        kind = np.int64 if self._length < 63 else object
+        balanced = matrix.astype(kind, copy=False) << (down[:, None] + self._shifts).astype(kind)
         self._limbs = (
             split(balanced, step, count).astype(np.float64, order="C").reshape(-1, len(near))
         )
@@ -71,42 +72,43 @@ class _Lifting:
         return self._rounded(fmpz(1))
 
     def _lift_to(self, bits: int) -> None:
-        step, rest = self._step, self._rest
-        digits = np.empty(((bits - self._bits) // step + 1, rest.shape[1]))
-        for number, digit in enumerate(digits):
-            if not number % 64:
+        step, (count, n) = self._step, self._rest.shape
+        digits = np.empty(((bits - self._bits) // step + 1, n))
+        # The remainder slides down this tape a limb a step, which multiplies it by 2**step.
+        tape, mask = np.vstack([np.zeros(digits.shape, np.int64), self._rest]), (1 << step) - 1
+        for at, digit in zip(range(len(digits), 0, -1), digits, strict=True):
+            if not at % 64:
                 self._deadline.tick()
-            carry = rest[:-1] >> step
-            rest[:-1] -= carry << step
+            rest = tape[at : at + count]
+            carry = (low := rest[:-1]) >> step
+            low &= mask
             rest[1:] += carry
-            np.rint(self._inverse @ (self._places @ rest), out=digit)
-            top = rest[-1] << step
-            rest[1:], rest[0] = rest[:-1].copy(), 0
-            rest[-1] += top
-            rest -= (self._limbs @ digit).astype(np.int64).reshape(rest.shape)
+            np.rint(self._inverse.dot(self._places.dot(rest)), out=digit)
+            moved = tape[at - 1 : at + count - 1]
+            moved[-1] += rest[-1] << step
+            moved -= self._limbs.dot(digit).astype(np.int64).reshape(count, n)
         if not np.abs(digits).max() < 2 ** (step + _DIGIT_ROOM):  # only then were the sums exact
             raise OverflowError
-        added, tails = len(digits) * step, _joined(digits.astype(np.int64), step)
+        added, tails = len(digits) * step, join(digits[::-1].astype(np.int64), step)
         self._solution = [
             (x << added) + tail for x, tail in zip(self._solution, tails, strict=True)
         ]
-        self._bits += added
+        self._rest, self._bits = tape[:count], self._bits + added
 
     def _remainder(self) -> list[fmpz]:
-        return _joined(self._rest[::-1].astype(object), self._step)
+        return list(map(fmpz, join(self._rest, self._step)))
 
     def _rounded(self, denominator: fmpz) -> tuple[list[int], int] | None:
         """Round to fractions over a multiple of this denominator, if that provably solves it."""
-        bits, half = self._bits, fmpz(1) << self._bits - 1
+        bits, half, scaled = self._bits, fmpz(1) << self._bits - 1, list[fmpz]()
         for value in self._solution:
             self._deadline.tick()
+            scaled.append(value * denominator)
             error_bits = denominator.bit_length() + _DIGIT_ROOM + 1
-            denominator *= _denominator(
-                value * denominator + (1 << error_bits), bits, error_bits + 2
-            )
+            if (factor := _denominator(scaled[-1] + (1 << error_bits), bits, error_bits + 2)) != 1:
+                denominator, scaled = denominator * factor, [each * factor for each in scaled]
             if denominator.bit_length() > bits:
                 return None
-        scaled = [value * denominator for value in self._solution]
         tops = [(value + half) >> bits for value in scaled]
         # matrix @ tops - denominator * right is whole, and this bounds 2**bits times its size.
         miss = max(abs((top << bits) - value) for top, value in zip(tops, scaled, strict=True))
@@ -129,17 +131,6 @@ def _balancing_shifts(sizes: NDArray[np.float64]) -> tuple[NDArray[Any], NDArray
     return down - down.min(), across - across.min()
 
 
-def _joined(digits: NDArray[np.int64], step: int) -> list[fmpz]:
-    """Read each column as one number, its most significant digit first."""
-    parts: Integers = digits
-    while len(parts) > 1:
-        if len(parts) % 2:
-            parts = np.vstack([np.zeros_like(parts[:1]), parts])
-        parts = parts.astype(object) if 2 * step + _DIGIT_ROOM > 61 else parts
-        parts, step = (parts[::2] << step) + parts[1::2], 2 * step
-    return [fmpz(value) for value in parts[0].tolist()]
-
-
 def _denominator(value: fmpz, bits: int, error_bits: int) -> fmpz:
     """Find the least denominator of ``value / 2**bits``, whose last bits are in error.
 
@@ -147,7 +138,7 @@ def _denominator(value: fmpz, bits: int, error_bits: int) -> fmpz:
     """
     before, remainder, previous, factor = (
         fmpz(1) << bits,
-        value % (fmpz(1) << bits),
+        value - (value >> bits << bits),
         fmpz(0),
         fmpz(1),
     )

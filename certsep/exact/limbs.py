@@ -14,7 +14,8 @@ from certsep.runtime.deadline import Deadline
 Integers = NDArray[Any]  # a fixed-width integer dtype, or Python ints as objects
 
 MOST_TERMS = 2**20
-_BLOCK_CELLS = 2**17
+_BLOCK_CELLS, _MOST_SUMS = 2**15, 2**19
+_FEW_LIMBS, _FEW_CELLS = 2, 300  # up to which Python's own shifts join limbs sooner
 
 
 def bit_length(integers: Integers) -> int:
@@ -46,69 +47,81 @@ def split(integers: Integers, width: int, count: int) -> Integers:
     # Shifting a long integer once for each limb would take quadratic time, so its bytes are read.
     size, cells = int(places[-1]) // 8 + 8, integers.ravel().tolist()
     data = b"".join([cell.to_bytes(size, "little", signed=True) for cell in cells])
-    words = np.ndarray((len(cells), size - 7), "<i8", data, strides=(size, 1))
-    if width == 16:
-        limbs = np.ndarray((len(cells), count), "<u2", data, strides=(size, 2)).astype(np.int32)
-    else:
-        limbs = words.take(places // 8, axis=1) >> places % 8 & (1 << width) - 1
-    limbs[:, -1] = words[:, -1] >> places[-1] % 8
-    return np.moveaxis(limbs.reshape(*integers.shape, count), -1, 0)
+    words = np.ndarray((size - 7, len(cells)), "<i8", data, strides=(1, size))
+    limbs = words[places // 8] >> places[:, None] % 8
+    limbs[:-1] &= (1 << width) - 1
+    return np.asarray(limbs.reshape(count, *integers.shape))
+
+
+def join(limbs: NDArray[np.int64], width: int) -> list[int]:
+    """Undo `split` for each column, where a limb may be of either sign and of up to 62 bits."""
+    count, spare = len(limbs), 63 // width + 1
+    if count <= _FEW_LIMBS or count * limbs.shape[1] <= _FEW_CELLS:
+        total = limbs[-1].astype(object)
+        for limb in limbs[-2::-1]:
+            total = (total << width) + limb
+        return list(total)
+    short = np.zeros((count + spare, limbs.shape[1]), np.int64)
+    short[:count] = limbs
+    while bit_length(short) > 28:  # so that several can share a word, wherever they start in it
+        carry = short[:-1] >> width
+        short[:-1] &= (1 << width) - 1
+        short[1:] += carry
+    at, shifts = np.divmod(width * np.arange(len(short)), 32)
+    short <<= shifts[:, None]
+    words, apart = np.zeros((at[-1] + 3, limbs.shape[1]), np.int64), 31 // width + 1
+    for first in range(apart):  # limbs this far apart start in different words
+        words[at[first::apart]] += short[first::apart]
+    for low, high in itertools.pairwise(words):
+        high += low >> 32
+    numbers = np.ascontiguousarray(words.T, "<u4").view(f"V{4 * len(words)}").ravel().tolist()
+    return [int.from_bytes(number, "little", signed=True) for number in numbers]
 
 
 def product(left: Integers, right: Integers, left_bits: int, right_bits: int) -> Integers:
-    """Multiply matrices of integers of these lengths, to Python ints.
-
-    Two limbs of 16 bits leave room for a sum of `MOST_TERMS` products below 2**53.
-    """
-    (m, n), c = left.shape, right.shape[1]
-    n_left, n_right = left_bits // 16 + 1, right_bits // 16 + 1
-    pieces = np.moveaxis(split(right, 16, n_right), 0, -1).astype(np.float64, order="C")
-    step, found = max(_BLOCK_CELLS // max(n, c * n_right), 16 if c * n_right < 16 else 256), []
+    """Multiply matrices of integers of these lengths, to Python ints."""
+    (m, n), c, width = left.shape, right.shape[1], _width(len(right))
+    n_left, n_right = left_bits // width + 1, right_bits // width + 1
+    if m > 256 and m * c * n_right > _MOST_SUMS:
+        halves = np.array_split(left, 2)
+        return np.vstack([product(half, right, left_bits, right_bits) for half in halves])
+    pieces = split(right, width, n_right).swapaxes(1, 2).astype(np.float64, order="C")
+    step, found = max(_BLOCK_CELLS // max(n, c * n_right), 4 if c * n_right < 16 else 256), []
     for start in range(0, m, step):
         band = left[start : start + step]
-        sums = np.zeros((n_left + n_right + 2, c, len(band)), dtype=np.int64)
-        for place, limb in enumerate(band[None] if n_left == 1 else split(band, 16, n_left)):
+        sums = np.zeros((n_left + n_right - 1, c, len(band)), dtype=np.int64)
+        for place, limb in enumerate(band[None] if n_left == 1 else split(band, width, n_left)):
             if n_right > 8 and not limb.any():  # as in floats with few digits
                 continue
-            terms = pieces.reshape(n, -1).T @ limb.astype(np.float64).T
-            terms = terms.reshape(c, n_right, -1).swapaxes(0, 1)
-            np.add(
-                part := sums[place : place + n_right],
-                terms,
-                out=part,
-                dtype=np.int64,
-                casting="unsafe",
-            )
-        found += _carried(sums)
-    return np.array(found, dtype=object).reshape(m, c)
+            terms = pieces.reshape(-1, n) @ limb.astype(np.float64, copy=False).T
+            sums[place : place + n_right] += terms.astype(np.int64).reshape(n_right, c, -1)
+        found.append(sums.swapaxes(1, 2).reshape(len(sums), -1))
+    return np.array(join(np.hstack(found), width), dtype=object).reshape(m, c)
 
 
 def gram(rows: Integers, bits: int, deadline: Deadline) -> Integers:
-    """Multiply long rows of integers of this length with each other, to Python ints.
+    """Multiply rows of integers of this length with each other, to Python ints.
 
-    All limbs of all rows make one symmetric product, whose sums stay below 2**53.
+    All limbs of all rows make one symmetric product.
     """
-    (m, n), width = rows.shape, (53 - rows.shape[1].bit_length()) // 2
-    count, step = bits // width + 1, max(_BLOCK_CELLS // (2 * m), 256)
-    sums = np.zeros((count * m, count * m))
+    (m, n), width = rows.shape, _width(rows.shape[1])
+    count, step = bits // width + 1, max(4 * _BLOCK_CELLS // m, 256)
+    products = np.zeros((count * m, count * m))
     for start in range(0, n, step):
         deadline.tick()
-        band = split(rows[:, start : start + step], width, count)
-        band = band.astype(np.float64, order="C").reshape(count * m, -1)
-        sums += band @ band.T
-    blocks = sums.astype(np.int64).reshape(count, m, count, m)[::-1]
-    total = np.zeros((m, m), dtype=object)
-    for offset in range(count - 1, -count, -1):  # Horner's rule, on the blocks of each place
-        total = (total << width) + blocks.trace(offset, 0, 2).astype(object)
+        band = split(rows[:, start : start + step], width, count).reshape(count * m, -1)
+        used = np.flatnonzero(band.any(axis=1))  # few rows of floats reach the top limb
+        band = band[used].astype(np.float64, copy=False)
+        products[np.ix_(used, used)] += band @ band.T
+    blocks, upper = products.reshape(count, m, count, m), np.triu_indices(m)
+    sums = np.zeros((2 * count - 1, m, m), dtype=np.int64)
+    for place, block in enumerate(blocks):
+        sums[place : place + count] += block.swapaxes(0, 1).astype(np.int64)
+    total = np.empty((m, m), dtype=object)
+    total[upper] = total.T[upper] = np.array(join(sums[:, *upper], width), dtype=object)
     return total
 
 
-def _carried(sums: NDArray[np.int64]) -> list[int]:
-    """Add up limbs along the first axis, which has room at its end for the carries and a sign."""
-    for low, high in itertools.pairwise(sums):
-        high += low >> 16
-    data, size = sums.astype("<u2").T.tobytes(), 2 * len(sums)
-    return [
-        int.from_bytes(data[at : at + size], "little", signed=True)
-        for at in range(0, len(data), size)
-    ]
+def _width(n_terms: int) -> int:
+    """Return the bits of two limbs whose products, this many of them, sum to below 2**53."""
+    return min((53 - n_terms.bit_length()) // 2, 24)

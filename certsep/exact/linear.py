@@ -16,11 +16,21 @@ from certsep.runtime.deadline import Deadline, OutOfTimeError
 _PRIME = 2**61 - 1
 _LIFTED_FROM = 0.012  # rough seconds, from which lifting beats FLINT's own solve
 _MANY = 10_000  # cells
+_as_ints = np.frompyfunc(int, 1, 1)
 
 
 def objects(integers: Sequence[int]) -> Integers:
     """Hold Python ints in an array without letting NumPy narrow or round them."""
     return np.array(integers, dtype=object)
+
+
+def narrowed(integers: Sequence[int] | Integers) -> Integers:
+    """Hold integers in int64 if they all fit, and otherwise as Python ints."""
+    cells = np.asarray(integers, dtype=object)
+    try:
+        return cells.astype(np.int64)
+    except OverflowError:
+        return np.asarray(_as_ints(cells))  # a NumPy integer among them would overflow later
 
 
 def long_integer(value: int) -> int:
@@ -68,14 +78,14 @@ def multiply(left: Integers, right: Integers) -> Integers:
     return Factor(left).times(right)
 
 
-def is_wide(n_rows: int, n_columns: int) -> bool:
-    """Whether rows are so long, and so few, that `limbs.gram` suits them."""
-    return n_rows * n_columns >= _MANY and 4 * n_rows <= min(n_columns, 2000)
+def suits_gram(n_rows: int, n_columns: int) -> bool:
+    """Whether there are so many cells, in so few rows, that `limbs.gram` suits them."""
+    return n_rows * n_columns >= _MANY // 10 and n_rows <= 500 and n_columns <= limbs.MOST_TERMS
 
 
 def gram(rows: Integers, deadline: Deadline) -> Integers:
     """Return the products of all pairs of rows."""
-    if is_wide(*rows.shape) and (bits := bit_length(rows)) < 128:
+    if suits_gram(*rows.shape) and (bits := bit_length(rows)) < 128:
         return limbs.gram(rows, bits, deadline)
     bands = []
     for start in range(0, len(rows), 512):
@@ -86,12 +96,12 @@ def gram(rows: Integers, deadline: Deadline) -> Integers:
 
 def apply(matrix: Integers, vector: Sequence[int]) -> list[int]:
     """Return the exact product of a matrix, which may be of whole floats, and a vector."""
-    column = objects(list(map(int, vector))).reshape(-1, 1)  # a NumPy integer would overflow
+    column = narrowed(vector).reshape(-1, 1)
     if matrix.dtype.kind == "f":
         return list(limbs.product(matrix, column, bit_length(matrix), bit_length(column))[:, 0])
     is_few = matrix.dtype == object or matrix.size < _MANY // 5
     if is_few and bit_length(column) < 256:  # quicker than any conversion
-        return list((matrix @ column)[:, 0])
+        return list((matrix @ column.astype(object))[:, 0])
     return list(multiply(matrix, column)[:, 0])
 
 
@@ -142,10 +152,24 @@ def solve(
     ZeroDivisionError.
     """
     deadline.tick()
-    seconds = rough_seconds(len(right), bit_length(matrix))
-    is_large = precision is None and seconds >= _LIFTED_FROM
-    if is_large and (found := lifting.solve(matrix, objects(right), deadline)):
+    if precision is None and (found := solve_by_lifting(matrix, right, deadline)):
         return found
+    return _solve_in_flint(matrix, right, deadline, precision)
+
+
+def solve_by_lifting(
+    matrix: Integers, right: Sequence[int], deadline: Deadline
+) -> tuple[list[int], int] | None:
+    """Solve exactly, if the system is large enough for lifting to pay and floats can invert it."""
+    if rough_seconds(len(right), bit_length(matrix)) < _LIFTED_FROM:
+        return None
+    return lifting.solve(matrix, objects(right), deadline)
+
+
+def _solve_in_flint(
+    matrix: Integers, right: Sequence[int], deadline: Deadline, precision: int | None
+) -> tuple[list[int], int]:
+    seconds = rough_seconds(len(right), bit_length(matrix))
     system = (matrix.ravel().tolist(), list(right), precision)
     # FLINT cannot be interrupted, so a long solve gets a process that can be stopped.
     patience = 1.0 if np.isfinite(deadline.seconds) else 10.0
@@ -176,15 +200,8 @@ def rough_seconds(size: int, bits: int) -> float:
 
 def _residues(matrix: Integers) -> Integers:
     """Shorten long entries, which are slow to convert."""
-    narrow = _narrowed(matrix)
+    narrow = narrowed(matrix) if matrix.dtype == object else matrix
     return narrow % _PRIME if narrow.dtype == object else narrow
-
-
-def _narrowed(matrix: Integers) -> Integers:
-    try:
-        return matrix.astype(np.int64) if matrix.dtype == object else matrix
-    except OverflowError:
-        return matrix
 
 
 def _to_flint(matrix: Integers) -> fmpz_mat:

@@ -315,8 +315,8 @@ class Matrix(ExactMatrix):
     def products(
         self, rows: Rows, others: Rows | None, columns: Indices, deadline: Deadline
     ) -> tuple[Integers, list[int]]:
-        """Multiply wide rows of floats as whole floats, which spares making Python ints of them."""
-        if self.is_float and others is None and linear.is_wide(len(rows), len(columns)):
+        """Multiply rows of floats as whole floats, which spares making Python ints of them."""
+        if self.is_float and others is None and linear.suits_gram(len(rows), len(columns)):
             lowest, lengths = self._extents(rows)
             if (bits := int(lengths.max())) <= _MOST_FLOAT_BITS:
                 block = self.values[np.asarray(rows)]
@@ -368,11 +368,16 @@ class Matrix(ExactMatrix):
 
 def _ranges(cells: NDArray[Any]) -> tuple[NDArray[Any], NDArray[Any]]:
     """Short rows are first laid side by side, since NumPy reduces long ones far more quickly."""
-    fold = 4096 // cells.shape[1]
-    if fold > 1 and len(cells) > 16 * fold and cells.flags.c_contiguous:
+    fold = 2048 // cells.shape[1] + 1
+    if len(cells) > 64 * fold and cells.flags.c_contiguous and cells.dtype != object:
         wide, rest = np.split(cells, [len(cells) // fold * fold])
-        ends = (end.reshape(fold, -1) for end in _ranges(wide.reshape(-1, fold * cells.shape[1])))
-        cells = np.vstack([*ends, rest])
+        wide = wide.reshape(-1, fold * cells.shape[1])
+        bands = (wide[start : start + 32] for start in range(0, len(wide), 32))  # each in the cache
+        low, high = wide[0].copy(), wide[0].copy()
+        for band in bands:
+            np.minimum(low, band.min(axis=0), out=low)
+            np.maximum(high, band.max(axis=0), out=high)
+        cells = np.vstack([low.reshape(fold, -1), high.reshape(fold, -1), rest])
     return cells.min(axis=0), cells.max(axis=0)
 
 

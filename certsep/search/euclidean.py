@@ -33,7 +33,7 @@ def _with_gram(
 class Face:
     """Affinely independent rows, at least one from each group, and their Gram matrix.
 
-    They are selected from the rows that are given, the earlier ones first.
+    They are selected from the rows that are given, the earlier ones first, when it is solved.
     Its values are weights on `unsigned_table`'s rows, as integers up to a positive factor.
     """
 
@@ -46,10 +46,13 @@ class Face:
         heads = among[np.unique(system.groups[among], return_index=True)[1]].tolist()
         self.rows = list(dict.fromkeys(heads + among[: 2 * system.most_rows].tolist()))
         self._membership, self._gram = _with_gram(system, self.rows, deadline)
+        self._n_heads = len(heads)
+
+    def _keep_independent(self) -> None:
         kept = linear.independent_columns(self._gram + self._membership @ self._membership.T)
         # Rank selection may miss a row, even one of the heads, which are always independent.
-        has_heads = kept[: len(heads)] == list(range(len(heads)))
-        self._keep(np.isin(range(len(self.rows)), kept if has_heads else range(len(heads))))
+        heads = list(range(self._n_heads))
+        self._keep(np.isin(range(len(self.rows)), kept if kept[: len(heads)] == heads else heads))
 
     @property
     def bits(self) -> int:
@@ -58,7 +61,13 @@ class Face:
 
     def solve(self) -> Candidate:
         """Return the weights and the direction that are best on this face alone."""
-        weights = self._weights(values := self._nearest())
+        # An engine's rows are nearly always independent, and lifting succeeds only if they are.
+        if found := linear.solve_by_lifting(self._equations(), self._right(), self._deadline):
+            values = linear.objects(found[0][: len(self.rows)])
+        else:
+            self._keep_independent()
+            values = self._nearest()
+        weights = self._weights(values)
         if min(values) > 0 or self._best.is_wide(self.rows):
             gram = Gram(self._gram, list(self._membership.sum(axis=1)))
             return Candidate(self.rows, weights, None, gram)
@@ -66,6 +75,7 @@ class Face:
 
     def pivot(self, precision: int | None = None) -> Iterator[Candidate]:
         """Yield ever shorter gaps. In exact arithmetic the last is the shortest of all."""
+        self._keep_independent()
         values = self._nearest(precision)
         while min(values) <= 0:
             self._keep(values > 0)
@@ -102,8 +112,7 @@ class Face:
 
     def _nearest(self, precision: int | None = None) -> Integers:
         """Solve the optimality equations: the values, of either sign, with the shortest gap."""
-        n_groups = self._system.n_groups
-        right = [0] * len(self.rows) + [1] * n_groups
+        right = self._right()
         self._deadline.tick()
         self._n_solves += 1
         if precision and self._n_solves > tuning.AFRESH_STEPS:
@@ -111,7 +120,10 @@ class Face:
             values = self._inverse.solve(right)
         else:
             values, _ = linear.solve(self._equations(), right, self._deadline, precision)
-        return linear.objects(values[:-n_groups])
+        return linear.objects(values[: len(self.rows)])
+
+    def _right(self) -> list[int]:
+        return [0] * len(self.rows) + [1] * self._system.n_groups
 
     def _equations(self) -> Integers:
         corner = np.zeros((self._system.n_groups,) * 2, dtype=object)

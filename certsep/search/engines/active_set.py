@@ -32,7 +32,7 @@ def _primal(problem: Subproblem, points: Floats) -> tuple[Indices, Floats, Float
     table[:, :d] /= np.linalg.norm(table[:, :d]) / math.sqrt(n)
     table[:, d] = tuning.DAQP_CONSTANT * signs
     sense = np.zeros(n, dtype=np.int32)
-    if len(start.rows) <= d:  # more could be dependent, which it refuses
+    if len(start.rows) <= d + signs.any():  # more could be dependent, which it refuses
         sense[start.rows] = _ACTIVE_AT_LOWER
     bounds, limit = (np.full(n, 1e30), np.ones(n)), tuning.DAQP_ITERATIONS * (10 + d)
     plane, _, status, info = daqp.solve(
