@@ -7,7 +7,6 @@ from __future__ import annotations
 
 import dataclasses
 import math
-import operator
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
@@ -17,6 +16,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from certsep.exact.linear import narrowed
 from certsep.exact.matrix import Indices
 from certsep.exact.sparse_matrix import require_room
 
@@ -129,12 +129,16 @@ class FloatView:
             sums = sum(weights[some] @ self._cells[rows[some]] for some in batches)
         return np.asarray(sums if self._is_scaled else sums[self.columns] * self._factors)
 
-    def row_hashes(self) -> Floats:
-        """Return a random projection of each row, the same for equal rows."""
+    def row_hashes(self, among: slice = slice(None)) -> Floats:
+        """Return a random projection of each row, the same for equal rows.
+
+        For dense cells it may be of some columns only.
+        """
         projection = self._on_cells(_projection(len(self.columns)))
         if self.is_sparse:
             return np.asarray(self._cells @ projection)
-        return np.asarray(np.einsum("ij,j->i", self._cells, projection))  # BLAS rounds by position
+        # BLAS would round each row according to its position.
+        return np.asarray(np.einsum("ij,j->i", self._cells[:, among], projection[among]))
 
     def radius(self, norm: float, *, centred: bool) -> Fraction:
         """Estimate the greatest distance from the mean or from the origin."""
@@ -144,9 +148,8 @@ class FloatView:
         if self.is_sparse:
             rough = self._sparse_distances(across, down, centre, min(norm, 16))
             rows = np.argsort(-rough)[:8]
-        elif norm == 2 and not farthest and len(rows) > 1000:
-            rough = self._squares(across) - 2 * self.times(centre * across**2)
-            rows = np.argpartition(-rough, 32)[:32]
+        elif norm == 2 and not farthest and len(rows) > 32 and self._cells.size > _BLOCK_CELLS:
+            rows = np.argpartition(-self._rough_squares(across, centre), 8)[:8]
         parts = (self.rows(some) * down[some, None] - centre for some in self._batches(rows))
         radius = max(np.linalg.norm(part * across, norm, axis=1).max() for part in parts)
         return Fraction(radius) * Fraction(2) ** (widest + farthest) / self.denominator
@@ -159,12 +162,13 @@ class FloatView:
         changes = sizes**p - (np.abs(centre * across) ** p)[cells.col]
         return np.asarray(np.bincount(cells.row, changes, len(down)), dtype=np.float64)
 
-    def _squares(self, across: Floats) -> Floats:
-        cells, weights = self._cells, self._on_cells(across) ** 2
-        step, weights = _BLOCK_CELLS // cells.shape[1] + 1, weights.astype(cells.dtype)
-        return np.concatenate(
-            [np.square(cells[at : at + step]) @ weights for at in range(0, len(cells), step)]
-        )
+    def _rough_squares(self, across: Floats, centre: Floats) -> Floats:
+        """Return the rows' squared distances from a centre, less that of a row of zeros."""
+        cells, step = self._cells, _BLOCK_CELLS // (4 * self._cells.shape[1]) + 1
+        weights = (self._on_cells(across) ** 2).astype(cells.dtype)
+        pull = self._on_cells(2 * centre * across**2).astype(cells.dtype)
+        bands = (cells[at : at + step] for at in range(0, len(cells), step))
+        return np.concatenate([np.square(band) @ weights - band @ pull for band in bands])
 
     def with_errors(self, errors: Floats) -> FloatView:
         """Allow for cells that were each within their column's error of the truth."""
@@ -177,11 +181,14 @@ class FloatView:
         Its products share an unknown positive factor and offset, so they serve only to compare
         rows, and only those that are no outliers.
         """
-        values, exponents = [direction[j] for j in self.columns.tolist()], self.exponents
-        lengths = np.array([value.bit_length() for value in values], dtype=np.int64)
+        values, exponents = narrowed(direction)[self.columns], self.exponents
+        if values.dtype == object:
+            lengths = np.array([value.bit_length() for value in values], dtype=np.int64)
+        else:
+            lengths = np.frexp(values)[1].astype(np.int64)
         top = (lengths + exponents)[lengths > 0].max() if lengths.any() else 0
         surplus = np.maximum(lengths - 64, 0)
-        leading = np.array(list(map(operator.rshift, values, surplus.tolist())), dtype=np.float64)
+        leading = (values >> surplus.astype(values.dtype)).astype(np.float64)
         with np.errstate(under="ignore"):
             return np.ldexp(leading, np.clip(exponents + surplus - top, -2000, 0).astype(np.int32))
 
@@ -204,13 +211,15 @@ class FloatView:
                 rows = lowest(rows, finer, self.error(normal, in_float64=True))
             yield rows
 
-    def direction(self, normal: Floats) -> list[int]:
+    def direction(self, normal: Floats, bits: int = 62) -> list[int]:
         """Turn a normal in the view into an integer direction on the matrix's own columns."""
-        rounded = np.rint(np.ldexp(normal, 62 - math.frexp(np.abs(normal).max(initial=0))[1]))
+        top = math.frexp(np.abs(normal).max(initial=0))[1]
+        rounded = np.rint(np.ldexp(normal, bits - top)).astype(np.int64)
         shifts = (self.exponents.max() if len(normal) else 0) - self.exponents
-        direction = np.zeros(self.n_columns, dtype=object)
-        direction[self.columns] = rounded.astype(np.int64).astype(object) << shifts.astype(object)
-        return list(direction)
+        kind = np.int64 if bits + shifts.max(initial=0) <= 62 else object
+        direction = np.zeros(self.n_columns, dtype=kind)
+        direction[self.columns] = rounded.astype(kind) << shifts.astype(kind)
+        return list(direction.tolist())
 
 
 @lru_cache(maxsize=1)  # seeding costs more than hashing a small table

@@ -340,10 +340,9 @@ class Matrix(ExactMatrix):
         return np.array(integers, dtype=object), denominators
 
     def dot(self, rows: Rows, vector: Sequence[int], deadline: Deadline) -> Iterator[Ratio]:
-        used = [column for column, value in enumerate(vector) if value]
-        if 2 * len(used) >= len(vector) or not len(rows):
+        if 2 * vector.count(0) <= len(vector) or not len(rows):
             return super().dot(rows, vector, deadline)
-        if not used:
+        if not (used := [column for column, value in enumerate(vector) if value]):
             return itertools.repeat((0, 1), len(rows))
         part = Matrix(self.values[np.ix_(np.asarray(rows), np.array(used))], self.denominator)
         products = part.dot(np.arange(len(rows)), [vector[column] for column in used], deadline)

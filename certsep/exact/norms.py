@@ -1,10 +1,10 @@
 """The three norms in which a margin is measured, by their exact squares."""
 
 import math
+import operator
 from collections.abc import Sequence
 from fractions import Fraction
 
-from certsep.exact.linear import bit_length, objects
 from certsep.exact.numbers import fraction, sum_of_squares
 
 NORMS = {"1": 1, "2": 2, "inf": math.inf}
@@ -20,8 +20,9 @@ def squared_norm(vector: Sequence[int], norm: float) -> int:
     """Return the square of the norm, which is whole for all three norms."""
     vector = list(filter(None, vector)) or [0]  # a sparse table's normal is mostly zeros
     if norm == 2:
-        is_short = bit_length(values := objects(list(map(int, vector)))) < 2000
-        return int(values @ values) if is_short else sum_of_squares(vector)
+        is_short = max(max(vector), -min(vector)) < 2**2000
+        values = list(map(int, vector))
+        return sum(map(operator.mul, values, values)) if is_short else sum_of_squares(values)
     return (sum(map(abs, vector)) if norm == 1 else max(map(abs, vector))) ** 2
 
 

@@ -40,7 +40,8 @@ class Plane:
     @classmethod
     def of(cls, coef: Sequence[int], intercept: Fraction) -> Plane:
         """Scale a plane so that its intercept is whole too."""
-        return cls(tuple(value * intercept.denominator for value in coef), intercept.numerator)
+        top, bottom = intercept.as_integer_ratio()
+        return cls(tuple([value * bottom for value in coef]), top)
 
     def normalised(self, values: Iterable[int]) -> tuple[Fraction, ...]:
         """Divide by the size of the largest coefficient."""

@@ -14,6 +14,7 @@ from certsep.exact.matrix import Indices
 from certsep.exact.simplex import Slack
 from certsep.exact.sparse_matrix import require_room
 from certsep.exact.system import FilteredSystem
+from certsep.search import tuning
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,15 +44,15 @@ class FloatSystem:
     distinct: tuple[Indices, ...]
     twins: tuple[int, ...]
     _last_gram: list[tuple[Indices, Floats, Floats]] = field(default_factory=list, init=False)
+    _last_scores: list[tuple[Floats, Floats]] = field(default_factory=list, init=False)
 
     @classmethod
     def of(cls, system: FilteredSystem) -> FloatSystem:
         """Find repeated rows by one random projection. A false match only weakens a proposal."""
         view, signs, groups = system.view, system.signs, system.groups
-        hashes = view.row_hashes()
         negative, positive = (np.flatnonzero(signs == sign) for sign in (-1, 1))
         twins: tuple[int, ...] = ()
-        if not np.diff(np.sort(hashes)).all():
+        if (hashes := _repeated_hashes(view)) is not None:
             negative, positive = (_first_of_each(hashes, rows) for rows in (negative, positive))
             _, in_negative, in_positive = np.intersect1d(
                 hashes[negative], hashes[positive], assume_unique=True, return_indices=True
@@ -95,8 +96,13 @@ class FloatSystem:
         return self.view.times(normal, rows) * self.signs[rows]
 
     def scores(self, normal: Floats) -> Floats:
-        """Return every signed row's product with a normal, as precisely as the cells are stored."""
-        return self.view.times(normal) * self.signs
+        """Return every signed row's product with a normal, as precisely as the cells are stored.
+
+        The last answer is kept, since each engine starts from the normal at which another ended.
+        """
+        if not any(np.array_equal(normal, known) for known, _ in self._last_scores):
+            self._last_scores[:] = [(normal.copy(), self.view.times(normal) * self.signs)]
+        return self._last_scores[0][1].copy()
 
     def sharpened(self, scores: Floats, normal: Floats, levels: Sequence[float]) -> Floats:
         """Redo in float64 the scores that might be on either side of their group's level."""
@@ -117,6 +123,14 @@ class FloatSystem:
         scores = self.scores(normal)
         rows = np.array([members[scores[members].argmin()] for members in self.distinct])
         return Proposal(rows, np.ones(len(rows)), normal)
+
+
+def _repeated_hashes(view: FloatView) -> Floats | None:
+    """Return the rows' hashes, unless all differ. Mostly a few columns show that they do."""
+    for among in (slice(tuning.HASHED_COLUMNS), slice(None)):
+        if np.diff(np.sort(hashes := view.row_hashes(among))).all():
+            return None
+    return hashes
 
 
 def _first_of_each(hashes: Floats, rows: Indices) -> Indices:

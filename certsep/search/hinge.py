@@ -29,12 +29,24 @@ def newton_steps(
 ) -> Iterator[tuple[Iterate, int]]:
     """Yield each iterate, with how many rows the step's regression moved across the margin."""
     while True:
+        if np.count_nonzero(now.scores < 1) > tuning.STRETCH_ROWS_A_COLUMN * len(now.normal):
+            now = _stretched(now, penalties)
         target = regress(np.flatnonzero(inside := now.scores < 1))
         way, gains = target.normal - now.normal, target.scores - now.scores
         pull = penalties * way
         step = _line_search(1 - now.scores, gains, float(pull @ now.normal), float(pull @ way))
         now = Iterate(now.normal + step * way, now.scores + step * gains)
         yield now, int((inside != (target.scores < 1)).sum())
+
+
+def _stretched(now: Iterate, penalties: Floats) -> Iterate:
+    """Lengthen a normal as far as pays, which takes many rows out of the margin for nothing."""
+    square, factor = float(penalties @ now.normal**2), 1.0
+    scores = now.scores
+    for _ in range(tuning.STRETCH_STEPS):
+        scores = scores[factor * scores < 1]
+        factor = max(float(scores.sum() / (scores @ scores + square)), factor)
+    return Iterate(factor * now.normal, factor * now.scores)
 
 
 @np.errstate(all="ignore")

@@ -8,12 +8,15 @@ from fractions import Fraction
 import numpy as np
 
 from certsep.exact.common_point import CommonPoint, NearInverse
+from certsep.exact.float_view import Floats
 from certsep.exact.gap import Gap, Gram
 from certsep.exact.norms import squared_distance
 from certsep.exact.numbers import primitive
 from certsep.exact.system import FilteredSystem, Plane, Weights
 from certsep.runtime.deadline import Deadline
 from certsep.search import tuning
+from certsep.search.float_bounds import PLACES, FloatBounds
+from certsep.search.float_system import FloatSystem
 
 NEAR_PLACES = 64
 
@@ -30,13 +33,16 @@ class Candidate:
     direction: Sequence[int] | None = ()  # None for the weighted sum of the rows itself
     gram: Gram | None = None  # of its rows, if that is at hand
     near_inverse: NearInverse | None = None  # with it, weights have `NEAR_PLACES` binary places
+    normal: Floats | None = None  # in the view; it counts only if floats prove tight bounds
 
 
 class Incumbent:
     """The best plane and the best weights so far, with the squared bounds that they prove."""
 
-    def __init__(self, system: FilteredSystem, norm: float, deadline: Deadline) -> None:
-        self.system, self._norm, self._deadline = system, norm, deadline
+    def __init__(
+        self, system: FilteredSystem, floats: FloatSystem, norm: float, deadline: Deadline
+    ) -> None:
+        self.system, self._floats, self._norm, self._deadline = system, floats, norm, deadline
         self._plane: Plane | Gap | None = None
         self.weights: Weights | None = None
         self.near_inverse: NearInverse | None = None  # with it, the weights are only near
@@ -72,7 +78,9 @@ class Incumbent:
             self._test_near_solution(candidate, candidate.near_inverse)
             return
         weights, direction = self._convex(candidate), candidate.direction
-        if weights is not None and direction is None and self.is_wide(weights.rows):
+        if candidate.normal is not None:
+            self._test_in_floats(weights, candidate.normal)
+        elif weights is not None and direction is None and self.is_wide(weights.rows):
             self._test_gap(weights, candidate)
         elif weights is not None:
             residual = self.system.residual(weights)
@@ -85,6 +93,14 @@ class Incumbent:
         is_short = bool(upper) or len(weights.rows) <= self.system.most_rows
         if is_short and (self.weights is None or upper <= self.upper):
             self.weights, self.upper, self.near_inverse = weights, upper, None
+
+    def _test_in_floats(self, weights: Weights | None, normal: Floats) -> None:
+        if weights is None or 2**PLACES % weights.denominator or not normal.any():
+            return
+        bounds = FloatBounds(self.system, self._floats, self._norm)
+        (plane, lower), upper = bounds.lower(normal, self._deadline), bounds.upper(weights)
+        if upper <= tuning.TIGHT * lower:
+            self._plane, self.lower, self.weights, self.upper = plane, lower, weights, upper
 
     def _test_gap(self, weights: Weights, candidate: Candidate) -> None:
         """Score through the Gram matrix, and keep the plane only if it is the best of all."""
@@ -125,8 +141,9 @@ class Incumbent:
 
     def _convex(self, candidate: Candidate) -> Weights | None:
         """Scale the positive weights to sum to 1 in each group, if each has any."""
-        pairs = zip(candidate.rows, candidate.weights, strict=True)
-        kept = sorted((row, weight, self.system.groups[row]) for row, weight in pairs if weight > 0)
+        groups = self.system.groups[list(candidate.rows)].tolist()
+        triples = zip(candidate.rows, candidate.weights, groups, strict=True)
+        kept = sorted(triple for triple in triples if triple[1] > 0)
         totals = [sum(w for _, w, g in kept if g == group) for group in range(self.system.n_groups)]
         if not all(totals):
             return None

@@ -35,8 +35,8 @@ class Run:
         self._width = width or system.dimension  # with any empty columns that were left out
         self.needs_weights = needs_weights  # exact ones, and not only a proof of an overlap
         self.system, self.options, self.deadline = system, options, deadline
-        self.best = Incumbent(system, options.norm, deadline)
         self.floats = FloatSystem.of(system)
+        self.best = Incumbent(system, self.floats, options.norm, deadline)
         self.proposal = self.floats.first_guess()
         self.preconditioner: Preconditioner | None = None
         self.nearby: Sequence[int] | None = None  # a direction that answered a like question

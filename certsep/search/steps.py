@@ -8,6 +8,7 @@ import numpy as np
 
 from certsep.search import support, ties, tuning
 from certsep.search.euclidean import Face
+from certsep.search.float_bounds import FloatBounds
 from certsep.search.float_system import Proposal
 from certsep.search.incumbent import Candidate
 from certsep.search.polyhedral import Pool
@@ -52,10 +53,10 @@ def first_guess(run: Run) -> Iterator[Candidate]:
     run.enter("first guess")
     if twins := run.floats.twins:
         yield Candidate(twins, [1, 1])
-    if run.scout and run.options.margin != "skip":  # a far better plane is about to come
-        yield Candidate(run.proposal.rows.tolist(), [1] * len(run.proposal.rows))
-    else:
+    if not run.scout or run.options.margin == "skip":
         yield support.rounded(run.floats, run.proposal)
+    elif math.isfinite(run.deadline.seconds):  # the scout does far better, unless it is cut short
+        yield Candidate(run.proposal.rows.tolist(), [1] * len(run.proposal.rows))
 
 
 def newton_scout(run: Run) -> Iterator[Candidate]:
@@ -124,6 +125,8 @@ def seek_margin(run: Run) -> Iterator[Candidate]:
             wants_exact = run.wants_exact(rows)
             # A wide plane is dear to test, so it waits, unless a time limit may leave only that.
             waits = wants_exact and run.best.is_wide(rows) and math.isinf(run.deadline.seconds)
+            if not wants_exact and _suits_float_bounds(run):
+                yield support.in_floats(run.floats, run.proposal)
             if not waits:
                 yield support.rounded(run.floats, run.proposal)
             if wants_exact:
@@ -132,6 +135,11 @@ def seek_margin(run: Run) -> Iterator[Candidate]:
                 yield from [_face(run).solve()] if norm == 2 else ties.solve_exactly(run)
             if waits:
                 yield support.rounded(run.floats, run.proposal)
+
+
+def _suits_float_bounds(run: Run) -> bool:
+    cells = len(run.proposal.rows) * run.system.view.shape[1]
+    return cells >= tuning.FLOAT_BOUNDS_CELLS and FloatBounds.applies(run.system)
 
 
 def _margin_engines(run: Run) -> Iterable[str]:

@@ -85,7 +85,8 @@ def solve_euclidean(
     problem: Subproblem, nearest: Callable[[Subproblem, Floats], tuple[Indices, Floats, Floats]]
 ) -> Proposal:
     """Run a method that knows nothing of scales, in no more dimensions than there are points."""
-    if len(problem.scales) > 2 * len(problem.rows):
+    n_rows, n_columns = len(problem.rows), len(problem.scales)
+    if n_columns > 2 * n_rows and n_rows * n_columns > tuning.SPAN_CELLS:
         points, back = _in_their_span(problem)
     else:
         points, back = problem.points * problem.scales, None
@@ -103,7 +104,7 @@ def _in_their_span(problem: Subproblem) -> tuple[Floats, Callable[[Floats], Floa
 
     with contextlib.suppress(np.linalg.LinAlgError):
         root = np.asarray(np.linalg.cholesky(gram), dtype=np.float64)
-        if root.diagonal().min() > 0.03 * root.diagonal().max():
+        if root.diagonal().min() > tuning.LEAST_CHOLESKY_PIVOT * root.diagonal().max():
             return root, lambda normal: combined(np.linalg.solve(root.T, normal))
     if is_sparse and len(rows) * len(scales) > tuning.MOST_CELLS_FOR_QR:
         # Sparse rows are seldom nearly dependent without being so exactly.

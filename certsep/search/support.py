@@ -13,6 +13,7 @@ from certsep.exact.sparse_matrix import require_room
 from certsep.exact.system import FilteredSystem
 from certsep.runtime.deadline import Deadline
 from certsep.search import tuning
+from certsep.search.float_bounds import PLACES
 from certsep.search.float_system import FloatSystem, Proposal
 from certsep.search.incumbent import NEAR_PLACES, Candidate
 from certsep.search.preconditioner import for_lifting
@@ -54,6 +55,15 @@ def rounded(system: FloatSystem, proposal: Proposal) -> Candidate:
     """Take a proposal at its word."""
     weights = [int(weight) for weight in np.ldexp(proposal.weights, 62)]
     return Candidate(proposal.rows.tolist(), weights, system.view.direction(proposal.normal))
+
+
+def in_floats(system: FloatSystem, proposal: Proposal) -> Candidate:
+    """Leave a proposal's normal in floats, and round its weights to sum to 1 in each group."""
+    weights, groups = np.rint(np.ldexp(proposal.weights, PLACES)), system.groups[proposal.rows]
+    heaviest = np.unique(groups, return_index=True)[1]
+    weights[heaviest] += 2**PLACES - np.bincount(groups, weights)
+    whole = weights.astype(np.int64).tolist()
+    return Candidate(proposal.rows.tolist(), whole, normal=proposal.normal)
 
 
 def plane_only(system: FloatSystem, proposal: Proposal) -> Candidate:

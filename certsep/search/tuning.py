@@ -9,6 +9,8 @@ from fractions import Fraction
 
 TIGHT = 1 + Fraction(1, 10**9)
 """The ratio of squared bounds that satisfies ``margin="bounds"``. Their roots are closer."""
+FLOAT_BOUNDS_CELLS = 500
+"""Cells of the support, from which bounds are first sought in floats. Fewer often come out exact."""
 EXACT_BUDGET = 4 * 10**12
 """``margin="auto"`` is exact if support³ · (bits + 16)² is below this: about half a minute."""
 ENCLOSURE_BUDGET = 10**13
@@ -75,12 +77,18 @@ ROWS_A_BATCH_ROW = 600
 """On a tall table a pass is dearer than a solve, so a batch is at least the rows over this."""
 ALL_AT_ONCE = 600
 """DAQP takes this few rows in a single round, as a second would cost more."""
+FORGETFUL_ROUNDS = 30
+"""Rounds in which DAQP, whose every step prices all rows, drops those far from the plane."""
+HASHED_COLUMNS = 4
+"""Columns that mostly tell all rows apart, and spare a pass over the others."""
 MOST_ROUNDS = 200
 """Far more than any convergent run has needed; it only ends a cycle."""
 SCALE_WINDOW = 30
 """The range of column sizes, in bits, that floats weigh together. More makes HiGHS give up."""
 MOST_CELLS_MADE_DENSE = 2**24
 """The size up to which a sparse table that has defeated the engines is preconditioned."""
+SPAN_CELLS, LEAST_CHOLESKY_PIVOT = 10_000, 0.03
+"""Cells from which wide rows are worth restating, and a pivot's share that leaves enough digits."""
 MOST_CELLS_FOR_QR, GRAM_NOISE = 2**22, 1e-14
 """Cells beyond which sparse rows are not written out, and an eigenvalue that looks like zero."""
 
@@ -94,6 +102,8 @@ NEWTON_NEAR, NEWTON_LEVELLED = 1.3, 0.8
 """DAQP takes over at this many rows a column inside the margin, once a stage keeps this share."""
 NEWTON_HARD, NEWTON_OVERLAP = 0.99, 0.01
 """The least score at which the margin is hard enough, and that at which rows seem to overlap."""
+STRETCH_ROWS_A_COLUMN, STRETCH_STEPS = 5, 6
+"""Rows inside the margin from which the normal is first lengthened; with fewer it leaves too few."""
 SOFT_ENOUGH = 3e-3
 """The penalty, beside a row's squared length, above which float32 sums are accurate enough."""
 MOST_FACTORED = 2500
@@ -116,6 +126,8 @@ BARRIER_STEPS, BARRIER_GAP, BARRIER_INSIDE = 50, 1e-6, 0.01
 
 DAQP_CONSTANT = 100
 """Its constant column beside a row's length. More frees the intercept, but costs digits."""
+DAQP_FEASIBLE = 1e-9
+"""A score's shortfall that it may leave, for HiGHS to remove."""
 DAQP_ITERATIONS, HIGHS_QP_ITERATIONS = 20, 20
 """Budgets for each column; a convergent run needs two or three."""
 HIGHS_LEAST_PIVOT, HIGHS_FEASIBLE = 1e-11, 1e-10

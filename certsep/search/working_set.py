@@ -55,9 +55,9 @@ def _rounds(engine: str, whole: Subproblem) -> Proposal:
         first = tuning.ALL_AT_ONCE
     elif engine == "daqp":  # its rounds are quick, and it works in the span of the rows
         batch = first = min(batch, max(least, len(whole.scales) // 6))
-    unlimited, scores = [np.inf] * len(system.distinct), system.scores(start.normal).copy()
+    unlimited, scores = [np.inf] * len(system.distinct), system.scores(start.normal)
     scores[start.rows] = np.inf
-    rows = np.r_[start.rows, _worst(system, scores, unlimited, first)]
+    rows = np.concatenate([start.rows, _worst(system, scores, unlimited, first)])
     local = Proposal(np.arange(len(start.rows)), start.weights, start.normal)
     aim = "verdict" if whole.verdict_only else "margin"
     for round_ in range(1, tuning.MOST_ROUNDS + 1):
@@ -68,6 +68,8 @@ def _rounds(engine: str, whole: Subproblem) -> Proposal:
         levels = [own[part.groups == group].min() for group in range(len(unlimited))]
         if sum(levels) <= 0:  # even these rows overlap, or floats cannot tell
             break
+        if len(rows) == len(whole.rows):
+            break
         scores = system.sharpened(system.scores(local.normal), local.normal, levels)
         scores[rows] = own
         worst = _worst(system, scores, levels, batch)
@@ -76,7 +78,11 @@ def _rounds(engine: str, whole: Subproblem) -> Proposal:
         if whole.verdict_only and sum(scores[m].min() for m in system.distinct) > 0:
             break
         # The support comes first, which lets an engine start from it.
-        rows = np.r_[rows[local.rows], np.delete(rows, local.rows), worst]
+        spare = np.delete(np.arange(len(rows)), local.rows)
+        if engine == "daqp" and round_ <= tuning.FORGETFUL_ROUNDS:
+            heights = own[spare] - np.array(levels)[part.groups[spare]]
+            spare = spare[np.argsort(heights)[:batch]]
+        rows = np.concatenate([rows[local.rows], rows[spare], worst])
         local = dataclasses.replace(local, rows=np.arange(len(local.rows)))
     return dataclasses.replace(local, rows=rows[local.rows])
 
@@ -85,7 +91,7 @@ def _worst(system: FloatSystem, scores: Floats, levels: list[float], batch: int)
     """Return a batch of each group's lowest rows, among those below the group's level."""
     chosen = []
     for members, level in zip(system.distinct, levels, strict=True):
-        below = members[scores[members] < level]
+        below = members[np.flatnonzero(scores.take(members) < level)]
         if len(below) > batch:
             below = below[np.argpartition(scores[below], batch)[:batch]]
         chosen.append(below)

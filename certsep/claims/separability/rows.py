@@ -1,5 +1,7 @@
 """The row builder for two classes: aᵢ = sᵢ(xᵢ, 1), on the features after a network."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from certsep.claims.separability.claim import Witness
@@ -10,14 +12,14 @@ from certsep.network.outputs import Outputs, enclosures, features
 from certsep.problem import Pair
 from certsep.runtime.deadline import Deadline
 
-_SMALL = 2**15  # cells in all tensors, up to which a verification uses no rounded float
+_SMALL = 2**12  # cells in all tensors, up to which a verification uses no rounded float
 
 
 def filtered_system(
     pair: Pair, network: Network, has_intercept: bool, deadline: Deadline
 ) -> FilteredSystem:
     """Build the system on rational features, with their view in floats."""
-    exact, view = features(graph_of(network), pair.points.afresh(), deadline, shift=has_intercept)
+    exact, view = features(graph_of(network), pair.points, deadline, shift=has_intercept)
     return FilteredSystem(exact, pair.signs, has_intercept, view)
 
 
@@ -58,5 +60,5 @@ def system_to_verify(
         witness.is_bisected and len(witness.weights.rows) < points.n_rows
     )
     if is_scanned and points.n_rows * sum(graph.widths(points.n_columns)) > _SMALL:
-        return filtered_system(pair, network, has_intercept, deadline)
+        return filtered_system(replace(pair, points=points), network, has_intercept, deadline)
     return exact_system(pair, network, has_intercept)

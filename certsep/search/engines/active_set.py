@@ -35,8 +35,9 @@ def _primal(problem: Subproblem, points: Floats) -> tuple[Indices, Floats, Float
     if len(start.rows) <= d + signs.any():  # more could be dependent, which it refuses
         sense[start.rows] = _ACTIVE_AT_LOWER
     bounds, limit = (np.full(n, 1e30), np.ones(n)), tuning.DAQP_ITERATIONS * (10 + d)
+    cost, feasible = (np.eye(d + 1), np.zeros(d + 1)), tuning.DAQP_FEASIBLE
     plane, _, status, info = daqp.solve(
-        np.eye(d + 1), np.zeros(d + 1), table, *bounds, sense, primal_tol=1e-9, iter_limit=limit
+        *cost, table, *bounds, sense, primal_tol=feasible, iter_limit=limit
     )
     if status < _INFEASIBLE:
         raise RuntimeError(f"DAQP stopped with the status {status}")

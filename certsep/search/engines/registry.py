@@ -23,7 +23,7 @@ ENGINES = {
     "highs": Engine("highs", spare_rows=0.1),
     "cvxpy": Engine("clarabel"),
     "wolfe": Engine("wolfe"),
-    "daqp": Engine("active_set", spare_rows=0.3),
+    "daqp": Engine("active_set", spare_rows=0.8),
     "cone": Engine("cone"),
     "newton": Engine("newton", sees_all_rows=True),
     "vertex": Engine("vertex", sees_all_rows=True),

@@ -75,8 +75,8 @@ class _Factored(Ridge):
         if sum(len(changed) for _, changed in changes) > len(rows) or kind != self._kind:
             self._moments[:], self._sums[:], self._kind, changes = 0, 0, kind, [(1, rows)]
         for sign, changed in changes:
-            for start in range(0, len(changed), 2048):
-                self._add(changed[start : start + 2048], sign)
+            for start in range(0, len(changed), 1024):
+                self._add(changed[start : start + 1024], sign)
         self._rows, d, system = rows, len(self.scales), self._moments.copy()
         system[range(d), range(d)] += softness / self.scales**2
         # NumPy's and SciPy's BLAS have a thread pool each, and the two fight if both are used.
