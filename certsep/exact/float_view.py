@@ -188,7 +188,7 @@ class FloatView:
             lengths = np.frexp(values)[1].astype(np.int64)
         top = (lengths + exponents)[lengths > 0].max() if lengths.any() else 0
         surplus = np.maximum(lengths - 64, 0)
-        leading = (values >> surplus.astype(values.dtype)).astype(np.float64)
+        leading: Floats = (values >> surplus.astype(values.dtype)).astype(np.float64)
         with np.errstate(under="ignore"):
             return np.ldexp(leading, np.clip(exponents + surplus - top, -2000, 0).astype(np.int32))
 
@@ -211,15 +211,22 @@ class FloatView:
                 rows = lowest(rows, finer, self.error(normal, in_float64=True))
             yield rows
 
-    def direction(self, normal: Floats, bits: int = 62) -> list[int]:
+    def direction(self, normal: Floats) -> list[int]:
         """Turn a normal in the view into an integer direction on the matrix's own columns."""
-        top = math.frexp(np.abs(normal).max(initial=0))[1]
-        rounded = np.rint(np.ldexp(normal, bits - top)).astype(np.int64)
+        return self.unscaled(to_integers(normal, 62))
+
+    def unscaled(self, normal: Floats) -> list[int]:
+        """Do the same exactly, for a normal of whole numbers. Scores gain the greatest scale."""
         shifts = (self.exponents.max() if len(normal) else 0) - self.exponents
-        kind = np.int64 if bits + shifts.max(initial=0) <= 62 else object
+        kind = np.int64 if (np.frexp(normal)[1] + shifts).max(initial=0) <= 62 else object
         direction = np.zeros(self.n_columns, dtype=kind)
-        direction[self.columns] = rounded.astype(kind) << shifts.astype(kind)
+        direction[self.columns] = normal.astype(np.int64).astype(kind) << shifts.astype(kind)
         return list(direction.tolist())
+
+
+def to_integers(normal: Floats, bits: int) -> Floats:
+    """Scale by a power of two so that the greatest entry has this many bits, and round."""
+    return np.rint(np.ldexp(normal, bits - math.frexp(np.abs(normal).max(initial=0))[1]))
 
 
 @lru_cache(maxsize=1)  # seeding costs more than hashing a small table

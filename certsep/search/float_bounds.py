@@ -4,12 +4,11 @@ They are a little wider than the exact test's, and cost a small part of it. The 
 confirms them in integers.
 """
 
-import math
 from fractions import Fraction
 
 import numpy as np
 
-from certsep.exact.float_view import Floats
+from certsep.exact.float_view import Floats, to_integers
 from certsep.exact.matrix import Indices
 from certsep.exact.norms import DUAL_NORM
 from certsep.exact.numbers import fraction
@@ -50,8 +49,8 @@ class FloatBounds:
     def lower(self, normal: Floats, deadline: Deadline) -> tuple[Plane, Fraction]:
         """Return a plane with nearly this normal, and its bound: 0 unless it surely separates."""
         system, view = self._system, self._view
-        rounded = np.rint(np.ldexp(normal, PLACES - math.frexp(np.abs(normal).max())[1]))
-        coef, rows = view.direction(rounded, PLACES), self._lowest_rows(normal, rounded)
+        rounded = to_integers(normal, PLACES)
+        coef, rows = view.unscaled(rounded), self._lowest_rows(normal, rounded)
         pairs = zip(system.features.dot(rows, coef, deadline), system.signs[rows], strict=True)
         lows = [int(sign) * fraction(*product) * system.features.unit for product, sign in pairs]
         # A row that seemed higher can be lower by two errors, and the view's bound is over two.

@@ -10,7 +10,7 @@ from fractions import Fraction
 TIGHT = 1 + Fraction(1, 10**9)
 """The ratio of squared bounds that satisfies ``margin="bounds"``. Their roots are closer."""
 FLOAT_BOUNDS_CELLS = 500
-"""Cells of the support, from which bounds are first sought in floats. Fewer often come out exact."""
+"""Cells of the support, from which bounds are first sought in floats. Fewer may be exact."""
 EXACT_BUDGET = 4 * 10**12
 """``margin="auto"`` is exact if support³ · (bits + 16)² is below this: about half a minute."""
 ENCLOSURE_BUDGET = 10**13
@@ -103,7 +103,7 @@ NEWTON_NEAR, NEWTON_LEVELLED = 1.3, 0.8
 NEWTON_HARD, NEWTON_OVERLAP = 0.99, 0.01
 """The least score at which the margin is hard enough, and that at which rows seem to overlap."""
 STRETCH_ROWS_A_COLUMN, STRETCH_STEPS = 5, 6
-"""Rows inside the margin from which the normal is first lengthened; with fewer it leaves too few."""
+"""Rows inside the margin from which the normal is first lengthened. Later that leaves too few."""
 SOFT_ENOUGH = 3e-3
 """The penalty, beside a row's squared length, above which float32 sums are accurate enough."""
 MOST_FACTORED = 2500

@@ -107,6 +107,32 @@ def test_limbs_multiply_the_extremes_exactly(dtype, bits):
     assert product.tolist() == (left.astype(object) @ right).tolist()
 
 
+@pytest.mark.parametrize("width", [8, 16, 21, 24])
+@pytest.mark.parametrize("shape", [(1, 4), (2, 400), (3, 101), (5, 400), (301, 4)])
+def test_limbs_of_either_sign_are_joined_exactly(width, shape):
+    table = np.random.default_rng(width).integers(-(2**62) + 1, 2**62, shape)
+    table[:, 0], table[:, 1], table[:, 2], table[0, 2] = 2**62 - 1, 1 - 2**62, 0, -1
+    powers = linear.objects([1 << width * place for place in range(len(table))])
+    assert limbs.join(table, width) == list(powers @ table.astype(object))
+
+
+@pytest.mark.parametrize("n_terms", [31, 32, 511, 512, 2047])
+@pytest.mark.parametrize("bits", [20, 21, 22, 23, 24, 42, 46, 48])
+def test_sums_of_the_longest_limbs_stay_exact(n_terms, bits):
+    rows = np.full((3, n_terms), 2**bits - 1)
+    rows[1] *= -1
+    rows[2, 0] = 2
+    products = (rows.astype(object) @ rows.T).tolist()
+    assert limbs.gram(rows, bits, Deadline()).tolist() == products
+    assert limbs.product(rows.astype("f8"), rows.T, bits, bits).tolist() == products
+
+
+def test_a_product_with_many_long_results_is_taken_in_parts():
+    left, right = np.arange(-900, 900).reshape(-1, 3), linear.objects([[3**14000], [-1], [7]])
+    product = limbs.product(left, right, 10, linear.bit_length(right))
+    assert product.tolist() == (left.astype(object) @ right).tolist()
+
+
 @pytest.mark.parametrize("spread", [0, 40])
 @pytest.mark.parametrize("bits", [1, 30, 120])
 @pytest.mark.parametrize("size", [1, 2, 25])
