@@ -44,7 +44,7 @@ def check_direction(
     form, scores = conditions
     width = system.dimension
     require(len(plane.coef) == width, form, f"the plane needs {width} coefficients")
-    is_allowed = system.has_intercept or not plane.intercept
+    is_allowed = system.has_intercept or not np.any(np.array(plane.intercept, dtype=object))
     require(is_allowed, form, "the plane must pass through the origin")
     if not positive.all() and (at := system.off_plane(plane, ~positive)) is not None:
         row = int(origins[at])
@@ -76,9 +76,9 @@ def check_balanced(
     system: System, origins: Indices, weights: Weights, condition: str, ones: Mask | None = None
 ) -> None:
     """Require the same, without summing the features."""
-    balance = 0 if ones is None else int(system.signs[ones].sum(dtype=int)) * weights.denominator
     for at, weight in zip(weights.rows, weights.numerators, strict=True):
         row = int(origins[at])
         require(weight > 0, condition, f"the weight of row {row} is not positive", row)
-        balance += weight * int(system.signs[at])
-    require(not (system.has_intercept and balance), condition, "the two classes' weights differ")
+    reason = "the weights do not cancel in the intercepts"
+    reason = reason if system.is_joint else "the two classes' weights differ"
+    require(system.is_balanced(weights, ones), condition, reason)

@@ -81,6 +81,11 @@ class FloatView:
         require_room(block.shape)
         return np.asarray(block.toarray())
 
+    def take(self, rows: Indices) -> FloatView:
+        """Return the view of these rows alone, with the same columns and scales."""
+        cells, row_exponents = self._cells[rows], self.row_exponents[rows]
+        return dataclasses.replace(self, _cells=cells, row_exponents=row_exponents)
+
     def used_columns(self, rows: Indices) -> Indices:
         """Return `columns`, without those of a sparse matrix in which these rows have nothing."""
         return (

@@ -8,21 +8,22 @@ Gordan (1873) and Stiemke (1915), one or the other settles each question about t
 from __future__ import annotations
 
 import abc
-from collections.abc import Iterable, Sequence
+import math
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from certsep.exact.float_view import FloatView
 from certsep.exact.intervals import Boxes
-from certsep.exact.linear import objects
+from certsep.exact.linear import Integers, objects
 from certsep.exact.matrix import ExactMatrix, ExactRows, Indices, Mask, Matrix, Rows
-from certsep.exact.norms import squared_norm
-from certsep.exact.numbers import Ratio, fraction
+from certsep.exact.norms import squared_distance, squared_norm
+from certsep.exact.numbers import Ratio, fraction, primitive
 from certsep.exact.scaling import view_of
 from certsep.exact.sums import signed_sum
 from certsep.runtime.deadline import Deadline
@@ -35,7 +36,7 @@ class Plane:
     """The hyperplane ``coef @ x + intercept = 0``, which is a direction for the system's rows."""
 
     coef: tuple[int, ...]
-    intercept: int
+    intercept: Any  # an int or, for an argmax layer, a tuple with one a class
 
     @classmethod
     def of(cls, coef: Sequence[int], intercept: Fraction) -> Plane:
@@ -57,6 +58,12 @@ class Weights:
     numerators: tuple[int, ...]
     denominator: int
 
+    @classmethod
+    def of(cls, by_row: Mapping[int, int], denominator: int) -> Weights:
+        """Put whole weights over a denominator, in lowest terms."""
+        denominator, *numerators = primitive([denominator, *by_row.values()])
+        return cls(tuple(by_row), tuple(numerators), denominator)
+
 
 class Residual(NamedTuple):
     """The weighted sum of signed features, ``integers * factor``, or bounds on its sizes."""
@@ -74,12 +81,14 @@ class System(abc.ABC):
     """Signed rows. They are never written out: a system offers only products with them.
 
     Rows are in *groups* that share their coefficient of the intercept: the negative and the
-    positive rows or, without an intercept, all rows.
+    positive rows or, without an intercept, all rows. Weights must meet one equation for each
+    *level*, which here says that they sum to 1 in a group. `exact.argmax` has several intercepts.
     """
 
     features: Any
     signs: Signs
     has_intercept: bool
+    is_joint: ClassVar[bool] = False  # whether it is an argmax layer's
 
     @property
     def dimension(self) -> int:
@@ -90,6 +99,10 @@ class System(abc.ABC):
         return 1 + self.has_intercept
 
     @property
+    def n_levels(self) -> int:
+        return self.n_groups
+
+    @property
     def most_rows(self) -> int:
         """How many rows an overlap can need, by Carathéodory's theorem."""
         return self.dimension + self.n_groups
@@ -98,6 +111,17 @@ class System(abc.ABC):
     def groups(self) -> Indices:
         """The group of each row."""
         return ((self.signs > 0) & self.has_intercept).astype(np.intp)
+
+    def membership(self, rows: Rows) -> Integers:
+        """Return these rows' coefficients in each level's equation, whose right side is 1."""
+        return np.eye(self.n_levels, dtype=np.int64)[self.groups[np.asarray(rows, dtype=np.intp)]]
+
+    def is_balanced(self, weights: Weights, ones: Mask | None = None) -> bool:
+        """Whether these weights, with a weight of 1 on `ones`, cancel in every intercept."""
+        balance = 0 if ones is None else int(self.signs[ones].sum(dtype=int)) * weights.denominator
+        signs = self.signs[list(weights.rows)].tolist()
+        balance += sum(w * s for w, s in zip(weights.numerators, signs, strict=True))
+        return not (self.has_intercept and balance)
 
     @abc.abstractmethod
     def least_score(self, plane: Plane, among: Mask | None = None) -> tuple[Fraction, int]:
@@ -110,6 +134,10 @@ class System(abc.ABC):
     @abc.abstractmethod
     def residual(self, weights: Weights, ones: Mask | None = None) -> Residual:
         """Sum the signed features under these weights, and under a weight of 1 on `ones`."""
+
+    def lower_squared(self, score: Fraction, coef: Sequence[int], norm: float) -> Fraction:
+        """Return the squared margin of a plane that has this least score."""
+        return squared_distance(score, coef, norm)
 
     def upper_squared(self, residual: Residual, norm: float) -> Fraction:
         """Return the squared bound on the margin from weights that sum to 1 in each group."""
@@ -153,6 +181,25 @@ class ExactSystem(System):
         top, bottom = (-plane.intercept / self.features.unit).as_integer_ratio()
         products = zip(rows.tolist(), self.features.dot(rows, plane.coef, Deadline()), strict=True)
         return next((row for row, (p, q) in products if p * bottom != top * q), None)
+
+    def placed(self, coef: Sequence[int], lows: Sequence[Fraction]) -> tuple[Fraction, Plane]:
+        """Choose the best intercept, given each group's least product. Return the least score too.
+
+        The score is that of `coef` itself, while the plane may be a multiple of it.
+        """
+        intercept = (lows[0] - lows[-1]) / 2  # midway between the classes, or 0 for one group
+        return sum(lows) / Fraction(len(lows)), Plane.of(coef, intercept)
+
+    def convex(self, rows: Rows, weights: Sequence[int]) -> Weights | None:
+        """Scale the positive weights to sum to 1 in each group, if each has any."""
+        triples = zip(rows, weights, self.groups[list(rows)].tolist(), strict=True)
+        kept = sorted(triple for triple in triples if triple[1] > 0)
+        totals = [sum(w for _, w, g in kept if g == group) for group in range(self.n_groups)]
+        if not all(totals):
+            return None
+        shares = primitive(totals)
+        factors = [math.prod(shares) // share for share in shares]
+        return Weights.of({row: w * factors[g] for row, w, g in kept}, totals[0] * factors[0])
 
     def combine(self, rows: Rows, weights: Sequence[int]) -> Residual:
         """Sum these rows' signed features under whole weights."""
