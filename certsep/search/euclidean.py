@@ -13,6 +13,7 @@ import numpy as np
 from certsep.exact import linear
 from certsep.exact.gap import Gram
 from certsep.exact.linear import Integers
+from certsep.exact.matrix import Indices
 from certsep.exact.numbers import fraction, primitive
 from certsep.exact.system import FilteredSystem
 from certsep.exact.updated_inverse import UpdatedInverse
@@ -43,7 +44,7 @@ class Face:
         self._inverse: UpdatedInverse | None = None
         self._n_solves = 0
         among = np.asarray(rows)
-        heads = among[np.unique(system.groups[among], return_index=True)[1]].tolist()
+        heads = self._heads(among)
         self.rows = list(dict.fromkeys(heads + among[: 2 * system.most_rows].tolist()))
         self._membership, self._gram = _with_gram(system, self.rows, deadline)
         self._n_heads = len(heads)
@@ -53,6 +54,10 @@ class Face:
         # Rank selection may miss a row, even one of the heads, which are always independent.
         heads = list(range(self._n_heads))
         self._keep(np.isin(range(len(self.rows)), kept if kept[: len(heads)] == heads else heads))
+
+    def _heads(self, among: Indices) -> list[int]:
+        """Return the fewest rows on which some weights meet the levels' equations."""
+        return list(among[np.unique(self._system.groups[among], return_index=True)[1]].tolist())
 
     @property
     def bits(self) -> int:
@@ -76,29 +81,35 @@ class Face:
     def pivot(self, precision: int | None = None) -> Iterator[Candidate]:
         """Yield ever shorter gaps. In exact arithmetic the last is the shortest of all."""
         self._keep_independent()
-        values = self._nearest(precision)
-        while min(values) <= 0:
-            self._keep(values > 0)
-            values = self._nearest(precision)
+        values = self._start(precision)
         seen: set[frozenset[int]] = set()
-        shortlist = None
+        shortlist: _Shortlist | None = None
         while frozenset(self.rows) not in seen:  # only rounding can bring a face back
             seen.add(frozenset(self.rows))
             arithmetic = f"at {precision:,} bits" if precision else "exactly"
             self._deadline.tick(
                 f"pivoting {arithmetic}, step {len(seen)} on {len(self.rows):,} rows"
             )
-            entering = shortlist.entering(self.rows, values) if shortlist else None
-            if entering is None:
+            entering = shortlist.entering(self.rows, values) if shortlist else []
+            if not entering:
                 yield (candidate := self._candidate(values))
                 entering = self._entering(direction := primitive(candidate.direction or ()))
-                if entering is None:
+                if not entering:
                     return
                 if precision and len(seen) >= tuning.AFRESH_STEPS:
-                    rows = [*self.rows, entering]
-                    shortlist = _Shortlist(self._system, rows, direction, self._deadline)
-            self._add(entering, shortlist)
-            values = self._descend(np.append(values, linear.objects([0])), precision)
+                    shortlist = self._shortlist(entering, direction)
+            for row in entering:
+                self._add(row, shortlist)
+            values = self._descend(np.r_[values, linear.objects([0] * len(entering))], precision)
+
+    def _start(self, precision: int | None) -> Integers:
+        """Drop rows until the face's nearest point has positive values, and return those."""
+        while min(values := self._nearest(precision)) <= 0:
+            self._keep(values > 0)
+        return values
+
+    def _shortlist(self, entering: list[int], direction: list[int]) -> _Shortlist | None:
+        return _Shortlist(self._system, self.rows + entering, direction, self._deadline)
 
     def _weights(self, values: Integers) -> list[int]:
         return list(values * self._membership.sum(axis=1))
@@ -123,28 +134,30 @@ class Face:
         return linear.objects(values[: len(self.rows)])
 
     def _right(self) -> list[int]:
-        return [0] * len(self.rows) + [1] * self._system.n_groups
+        return [0] * len(self.rows) + [1] * self._system.n_levels
 
     def _equations(self) -> Integers:
-        corner = np.zeros((self._system.n_groups,) * 2, dtype=object)
+        corner = np.zeros((self._system.n_levels,) * 2, dtype=object)
         return np.block([[self._gram, self._membership], [self._membership.T, corner]])
 
-    def _entering(self, direction: list[int]) -> int | None:
+    def _scores(self, direction: list[int]) -> Integers:
+        """Return the signed products of the face's rows with a direction."""
+        products = self._system.features.dot(self.rows, direction, self._deadline)
+        signs = self._system.signs[self.rows].astype(object)
+        return np.asarray(np.array([fraction(*each) for each in products]) * signs)
+
+    def _entering(self, direction: list[int]) -> list[int]:
         """Return the row furthest below its group's level, if any is below."""
-        system, rows = self._system, self.rows
-        products = system.features.dot(rows, direction, self._deadline)
-        scores = np.array([fraction(*each) for each in products]) * system.signs[rows].astype(
-            object
-        )
+        system, rows, scores = self._system, self.rows, self._scores(direction)
         levels = [scores[system.groups[rows] == group] for group in range(system.n_groups)]
         noise = max(max(level) - min(level) for level in levels)  # zero in exact arithmetic
         if sum(map(min, levels)) <= 0:
-            return None
+            return []
         lowest = self._best.lowest(direction)
         depth, row = max(
             (min(level) - score, row) for level, (score, row) in zip(levels, lowest, strict=True)
         )
-        return row if depth > 1024 * noise else None
+        return [row] if depth > 1024 * noise else []
 
     def _descend(self, values: Integers, precision: int | None) -> Integers:
         """Move towards the face's nearest point, dropping each row whose value reaches zero."""
@@ -206,7 +219,7 @@ class _Shortlist:
         at = np.searchsorted(self._rows, face)
         return self._membership[at], self._gram[np.ix_(at[-1:], at)]
 
-    def entering(self, face: list[int], values: Integers) -> int | None:
+    def entering(self, face: list[int], values: Integers) -> list[int]:
         """Return the row furthest below its group's level, if any is clearly below."""
         at, spread = np.searchsorted(self._rows, face), np.zeros((len(self._rows), 1), dtype=object)
         spread[at, 0] = values
@@ -214,4 +227,4 @@ class _Shortlist:
         levels = dict(zip(self._groups[at].tolist(), scores[at], strict=True))
         depths = linear.objects([levels[group] for group in self._groups.tolist()]) - scores
         noise = np.abs(depths[at]).max() + 1
-        return int(self._rows[depths.argmax()]) if depths.max() > 1024 * noise else None
+        return [int(self._rows[depths.argmax()])] if depths.max() > 1024 * noise else []

@@ -33,6 +33,8 @@ class FloatBounds:
     def applies(system: FilteredSystem) -> bool:
         """Whether the view suits these bounds."""
         view = system.view
+        if system.is_joint:
+            return False
         return not view.row_exponents.any() and bool(np.ptp(view.exponents) <= _MOST_SPREAD)
 
     def upper(self, weights: Weights) -> Fraction:

@@ -1,6 +1,5 @@
 """The exact test that every candidate meets, and the best witnesses that have passed it."""
 
-import math
 from collections.abc import Sequence, Sized
 from dataclasses import dataclass
 from fractions import Fraction
@@ -10,7 +9,6 @@ import numpy as np
 from certsep.exact.common_point import CommonPoint, NearInverse
 from certsep.exact.float_view import Floats
 from certsep.exact.gap import Gap, Gram
-from certsep.exact.norms import squared_distance
 from certsep.exact.numbers import primitive
 from certsep.exact.system import FilteredSystem, Plane, Weights
 from certsep.runtime.deadline import Deadline
@@ -57,7 +55,7 @@ class Incumbent:
     def is_wide(self, rows: Sized) -> bool:
         """Whether the best plane on these rows is better named by its weights than written out."""
         least = max(tuning.WIDE_COLUMNS, tuning.WIDE_COLUMNS_A_ROW * len(rows))
-        return self._norm == 2 and self.system.dimension >= least
+        return self._norm == 2 and self.system.dimension >= least and not self.system.is_joint
 
     @property
     def support(self) -> tuple[int, ...]:
@@ -77,7 +75,8 @@ class Incumbent:
         if candidate.near_inverse:
             self._test_near_solution(candidate, candidate.near_inverse)
             return
-        weights, direction = self._convex(candidate), candidate.direction
+        weights = self.system.convex(candidate.rows, candidate.weights)
+        direction = candidate.direction
         if candidate.normal is not None:
             self._test_in_floats(weights, candidate.normal)
         elif weights is not None and direction is None and self.is_wide(weights.rows):
@@ -132,23 +131,6 @@ class Incumbent:
     def _test_direction(self, coef: list[int]) -> None:
         system = self.system
         lows = [score * system.features.unit for score, _ in self.lowest(coef)]
-        room = sum(lows) / Fraction(len(lows))
-        if room <= 0:
-            return
-        if (lower := squared_distance(room, coef, self._norm)) >= self.lower:
-            intercept = (lows[0] - lows[-1]) / 2  # midway between the classes, or 0 for one group
-            self._plane, self.lower = Plane.of(coef, intercept), lower
-
-    def _convex(self, candidate: Candidate) -> Weights | None:
-        """Scale the positive weights to sum to 1 in each group, if each has any."""
-        groups = self.system.groups[list(candidate.rows)].tolist()
-        triples = zip(candidate.rows, candidate.weights, groups, strict=True)
-        kept = sorted(triple for triple in triples if triple[1] > 0)
-        totals = [sum(w for _, w, g in kept if g == group) for group in range(self.system.n_groups)]
-        if not all(totals):
-            return None
-        shares = primitive(totals)
-        factors = [math.prod(shares) // share for share in shares]
-        scaled = [weight * factors[group] for _, weight, group in kept]
-        denominator, *numerators = primitive([totals[0] * factors[0], *scaled])
-        return Weights(tuple(row for row, _, _ in kept), tuple(numerators), denominator)
+        room, plane = system.placed(coef, lows)
+        if room > 0 and (lower := system.lower_squared(room, coef, self._norm)) >= self.lower:
+            self._plane, self.lower = plane, lower

@@ -4,13 +4,13 @@ Every candidate meets the same exact test, so a step that fails, or lies, costs 
 step for each norm is exact, and cannot fail.
 """
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from certsep.exact.matrix import Matrix
 from certsep.exact.system import FilteredSystem, Signs
 from certsep.runtime.deadline import Deadline
-from certsep.search import preconditioning, steps
+from certsep.search import argmax_steps, preconditioning, steps
 from certsep.search.incumbent import Candidate, Incumbent
 from certsep.search.options import Options
 from certsep.search.run import Run
@@ -25,10 +25,21 @@ class Step(NamedTuple):
     candidates: Callable[[Run], Iterable[Candidate]]
 
 
+def _overlapping_pair(run: Run) -> Iterator[Candidate]:
+    """Follow the plan for two classes at a time, since an overlap of any is one of all."""
+    for pair, rows in argmax_steps.pairs_in_doubt(run):
+        follow(pair)
+        if pair.best.is_inseparable and (weights := pair.best.weights):
+            yield Candidate(rows[list(weights.rows)].tolist(), weights.numerators)
+
+
 PLAN = [
     Step(lambda run: run.nearby is not None, steps.from_nearby),
     Step(steps.is_small_verdict, steps.least_squares),
     Step(lambda run: True, steps.first_guess),
+    Step(argmax_steps.is_worth_training, argmax_steps.descent),
+    Step(lambda run: run.system.is_joint and not run.best.has_verdict, _overlapping_pair),
+    Step(lambda run: run.scout == "gram_newton", argmax_steps.newton_scout),
     Step(lambda run: run.scout == "newton", steps.newton_scout),
     Step(lambda run: run.scout == "daqp", steps.active_set_scout),
     Step(preconditioning.is_needed_at_once, preconditioning.seek_verdict),

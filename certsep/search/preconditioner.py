@@ -32,7 +32,7 @@ def can_precondition(system: FilteredSystem) -> bool:
     """Whether the table is dense already or small enough to be so, and has a column that varies."""
     n_cells = len(system.signs) * system.dimension
     fits = not system.view.is_sparse or n_cells <= tuning.MOST_CELLS_MADE_DENSE
-    return fits and system.view.shape[1] > 0
+    return fits and system.view.shape[1] > 0 and not system.is_joint
 
 
 @np.errstate(under="ignore")

@@ -12,6 +12,7 @@ from certsep.exact.system import FilteredSystem
 from certsep.runtime import limits
 from certsep.runtime.deadline import Deadline
 from certsep.search import tuning, working_set
+from certsep.search.argmax.system import FilteredArgmax
 from certsep.search.engines import registry
 from certsep.search.float_system import FloatSystem
 from certsep.search.incumbent import Incumbent
@@ -35,7 +36,9 @@ class Run:
         self._width = width or system.dimension  # with any empty columns that were left out
         self.needs_weights = needs_weights  # exact ones, and not only a proof of an overlap
         self.system, self.options, self.deadline = system, options, deadline
-        self.floats = FloatSystem.of(system)
+        self.floats = (
+            system.floats() if isinstance(system, FilteredArgmax) else FloatSystem.of(system)
+        )
         self.best = Incumbent(system, self.floats, options.norm, deadline)
         self.proposal = self.floats.first_guess()
         self.preconditioner: Preconditioner | None = None
@@ -52,6 +55,8 @@ class Run:
         n_rows, n_columns = view.shape
         if self.options.solver != "auto" or not n_columns or view.row_exponents.any():
             return None
+        if self.system.is_joint:  # its constant columns are too large for DAQP
+            return "gram_newton" if min(n_rows, n_columns) >= tuning.GRAM_NEWTON_FROM else None
         suits_daqp = self.options.norm == 2 and min(n_rows, n_columns) <= tuning.DAQP_COLUMNS
         if n_rows > tuning.NEWTON_ROWS and n_columns >= tuning.NEWTON_COLUMNS:
             is_easy = suits_daqp and self._first_errors() < tuning.EASY_ERRORS * n_columns

@@ -7,6 +7,7 @@ from collections.abc import Iterable, Iterator
 import numpy as np
 
 from certsep.search import support, ties, tuning
+from certsep.search.argmax.face import CycleFace
 from certsep.search.euclidean import Face
 from certsep.search.float_bounds import FloatBounds
 from certsep.search.float_system import Proposal
@@ -130,9 +131,7 @@ def seek_margin(run: Run) -> Iterator[Candidate]:
             if not waits:
                 yield support.rounded(run.floats, run.proposal)
             if wants_exact:
-                run.log.append("exact solve on the support")
-                run.deadline.tick(f"solving exactly on {len(rows):,} rows")
-                yield from [_face(run).solve()] if norm == 2 else ties.solve_exactly(run)
+                yield from solve_support(run)
             if waits:
                 yield support.rounded(run.floats, run.proposal)
 
@@ -142,13 +141,20 @@ def _suits_float_bounds(run: Run) -> bool:
     return cells >= tuning.FLOAT_BOUNDS_CELLS and FloatBounds.applies(run.system)
 
 
+def solve_support(run: Run) -> Iterator[Candidate]:
+    """Solve the margin programme exactly on the proposed rows."""
+    run.log.append("exact solve on the support")
+    run.deadline.tick(f"solving exactly on {len(run.proposal.rows):,} rows")
+    yield from [_face(run).solve()] if run.options.norm == 2 else ties.solve_exactly(run)
+
+
 def _margin_engines(run: Run) -> Iterable[str]:
     """Name the engine that proposes, and then any that may repair its proposal."""
     solver, repair = run.options.solver, "wolfe" if run.options.norm == 2 else "highs"
     if solver != "auto":
         return dict.fromkeys([solver, repair])
     is_too_large = run.options.norm == 2 and len(run.proposal.rows) > tuning.HIGHS_MOST_ROWS
-    return [repair] if is_too_large else dict.fromkeys(["highs", repair])
+    return [repair] if is_too_large or run.system.is_joint else dict.fromkeys(["highs", repair])
 
 
 def precise_pivoting(run: Run) -> Iterator[Candidate]:
@@ -186,7 +192,8 @@ def common_point(run: Run) -> Iterator[Candidate]:
 
 
 def _face(run: Run) -> Face:
-    return Face(run.best, list(run.proposal.rows), run.deadline)
+    kind = CycleFace if run.system.is_joint and run.system.has_intercept else Face
+    return kind(run.best, list(run.proposal.rows), run.deadline)
 
 
 def _pool(run: Run) -> Pool:

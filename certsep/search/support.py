@@ -45,10 +45,8 @@ def unsigned_table(
 
 
 def membership_of(system: FilteredSystem, rows: list[int], denominators: list[int]) -> Integers:
-    """Put each row's denominator in the column of its group."""
-    membership = np.zeros((len(rows), system.n_groups), dtype=object)
-    membership[range(len(rows)), system.groups[rows]] = linear.objects(denominators)
-    return membership
+    """Multiply each row's membership by its denominator."""
+    return np.asarray(system.membership(rows) * linear.objects(denominators)[:, None])
 
 
 def rounded(system: FloatSystem, proposal: Proposal) -> Candidate:
@@ -124,11 +122,11 @@ def common_point(
     deadline.tick(f"solving exactly for a common point of {len(rows):,} rows")
     equations = np.hstack(integer_table(system, rows, system.view.used_columns(rows))).T
     kept, unknowns = linear.nonsingular_block(equations)
-    right = [int(equation < system.n_groups) for equation in kept]
+    right = [int(equation < system.n_levels) for equation in kept]
     square = equations[kept][:, unknowns]
     if is_faint:  # some equations are dependent up to rounding
         both = for_lifting(np.c_[square, right])
         square, right = both[:, :-1], both[:, -1].tolist()
     values, _ = linear.solve(square, right, deadline)
-    denominators = equations[: system.n_groups, unknowns].sum(axis=0)
+    denominators = equations[: system.n_levels, unknowns].sum(axis=0)
     return Candidate(rows[unknowns].tolist(), list(linear.objects(values) * denominators))

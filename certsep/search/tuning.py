@@ -111,6 +111,23 @@ MOST_FACTORED = 2500
 PLANE_STEPS = 8
 """Steps for a plane that only guides a construction, and starts near its optimum."""
 
+# An argmax layer.
+
+FREE_CONSTANT_BITS = 14
+"""An intercept's column over the greatest other. Less moves the support, and more costs digits."""
+DESCENT_STEPS, DESCENT_PATIENCE, DESCENT_STALL = 1000, 10, 0.95
+"""The most steps; and so many steps that leave this share of the loss, as an overlap does."""
+DESCENT_RIDGE = 1e-6
+"""The share of the greatest second moment below which whitening magnifies no further."""
+GRAM_NEWTON_FROM = 300
+"""Rows and columns, from which Newton's steps beat Wolfe's on a working set."""
+GRAM_MOST_ROWS, GRAM_ROWS_A_COLUMN = 6000, 2
+"""Rows beyond which their Cholesky factorisation costs more than iterating on the normal."""
+GRAM_CG_STEPS, GRAM_CG_GAIN = 60, 0.02
+"""Those iterations only have to thin the rows out, so a rough step will do."""
+GRAM_JITTER = 1e-12
+"""The share of a row's squared length that lets dependent rows be factored."""
+
 # Norms 1 and infinity.
 
 WIDE = 2

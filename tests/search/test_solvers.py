@@ -15,9 +15,17 @@ from hypothesis import strategies as st
 from lying import FAULTS, crashes, every_engine
 
 import certsep
+from certsep.exact.argmax import Rivals
+from certsep.exact.matrix import Matrix
+from certsep.exact.system import FilteredSystem
+from certsep.runtime.deadline import Deadline
 from certsep.search import euclidean, tuning
 from certsep.search import incumbent as evidence
+from certsep.search.argmax.system import FilteredArgmax
 from certsep.search.engines import registry as engines
+from certsep.search.options import Options
+from certsep.search.plan import follow
+from certsep.search.run import Run
 
 
 def factor_with_many_levels():
@@ -36,6 +44,17 @@ def large_overlap():
         return certsep.certify(X, np.arange(1010) % 2).separable
 
 
+def joint_margin():
+    rng = np.random.default_rng(0)
+    codes = np.arange(240) % 4
+    X = Matrix(rng.integers(-9, 10, (240, 40)) + 20 * np.eye(4, 40, dtype=int)[codes])
+    points = FilteredSystem.of(X, np.ones(240, np.int8), True)
+    with mock.patch("certsep.search.tuning.GRAM_NEWTON_FROM", 100):
+        run = Run(FilteredArgmax.over(points, Rivals(codes, 4)), Options(), Deadline())
+    follow(run)
+    return run.best.lower, run.best.upper
+
+
 # For each engine, a question that reaches it.
 QUESTIONS = {
     "highs": margin_by(norm=1),
@@ -43,6 +62,8 @@ QUESTIONS = {
     "wolfe": lambda: certsep.certify(*gaussian(300, 70, gap=-1)).separable,
     "daqp": margin_by(),
     "newton": lambda: certsep.certify(*gaussian(1010, 128, gap=0.1), margin="skip").separable,
+    "descent": joint_margin,
+    "gram_newton": joint_margin,
     "vertex": large_overlap,
     "nnls": lambda: certsep.certify(*gaussian(60, 4), margin="skip").separable,
     "balance": lambda: certsep.detect_separation(*factor_with_many_levels()).separated_rows,

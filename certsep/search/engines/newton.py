@@ -4,15 +4,15 @@ import numpy as np
 
 from certsep.exact.matrix import Indices
 from certsep.search import tuning
-from certsep.search.engines.ridge import Fit, ridge_for
+from certsep.search.engines.ridge import Fit, Ridge, ridge_for
 from certsep.search.float_system import Proposal
 from certsep.search.hinge import Iterate, newton_steps
 from certsep.search.subproblem import Subproblem, is_near_support
 
 
-def solve(problem: Subproblem) -> Proposal:
+def solve(problem: Subproblem, ridge: Ridge | None = None) -> Proposal:
     """Find nearly the support, or rows among which the classes overlap."""
-    fit = _Continuation(problem).run()
+    fit = _Continuation(problem, ridge or ridge_for(problem.system, problem.deadline)).run()
     used = fit.weights > 0
     return Proposal(fit.rows[used], fit.weights[used], fit.normal)
 
@@ -20,8 +20,8 @@ def solve(problem: Subproblem) -> Proposal:
 class _Continuation:
     """Minimises ``softness·‖w‖² + Σ max(1 - score, 0)²`` for a falling softness."""
 
-    def __init__(self, problem: Subproblem) -> None:
-        self._problem, self._ridge = problem, ridge_for(problem.system, problem.deadline)
+    def __init__(self, problem: Subproblem, ridge: Ridge) -> None:
+        self._problem, self._ridge = problem, ridge
         self._is_used = np.zeros(len(problem.rows), dtype=bool)
         self._is_used[np.concatenate(problem.system.distinct)] = True
         self._softness = self._ridge.typical_square
@@ -47,7 +47,7 @@ class _Continuation:
         """Whether the rows inside the margin are few, and no longer falling quickly."""
         inside, problem = len(self._fit.rows), self._problem
         has_levelled = inside > tuning.NEWTON_LEVELLED * rows_before
-        is_wanted = problem.norm == 2 and not problem.verdict_only
+        is_wanted = problem.norm == 2 and not (problem.verdict_only or self._ridge.is_last)
         return is_wanted and has_levelled and is_near_support(inside, len(problem.scales))
 
     def _seems_decided(self) -> bool:

@@ -26,6 +26,8 @@ ENGINES = {
     "daqp": Engine("active_set", spare_rows=0.8),
     "cone": Engine("cone"),
     "newton": Engine("newton", sees_all_rows=True),
+    "gram_newton": Engine("gram_newton", sees_all_rows=True),
+    "descent": Engine("descent", sees_all_rows=True),
     "vertex": Engine("vertex", sees_all_rows=True),
     "nnls": Engine("nnls", sees_all_rows=True),
     "balance": Engine("balance", sees_all_rows=True),
