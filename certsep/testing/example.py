@@ -3,18 +3,28 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 from fractions import Fraction
 from typing import Any, NamedTuple
 
+import numpy as np
+from hypothesis import assume
 from hypothesis import strategies as st
 
 from certsep.claims.cells.structure import Structure
+from certsep.errors import InputError
 from certsep.exact.arguments import whole
+from certsep.runtime.text import quoted
 
 Cell = int | Fraction
 Point = list[Cell]
 Row = tuple[Point, int]
+Cells = range | st.SearchStrategy[Cell]
+
+# Hypothesis draws each cell of a table up to this size, so that each can shrink. It has no room
+# for many more, so a larger table comes from one seed.
+_MOST_DRAWN_CELLS = 200
+_POOL = 16  # how many of a user's elements make up such a table
 
 
 @dataclass(frozen=True, repr=False)
@@ -25,6 +35,7 @@ class Example:
     ----------
     X : list of lists of int or Fraction
     y : list of int
+        With a strategy's `dtype`, both are NumPy arrays.
     separable : bool or None
         Whether the classes are linearly separable. Here and below, None is "not planted".
     margin_squared : Fraction or None
@@ -37,8 +48,8 @@ class Example:
         Intervals or cells that the points follow.
     """
 
-    X: list[Point]
-    y: list[int]
+    X: Any
+    y: Any
     separable: bool | None = None
     margin_squared: Fraction | None = None
     delta_squared: Fraction | None = None
@@ -58,12 +69,13 @@ class Example:
 
 
 class Sizes(NamedTuple):
-    """The least and the most rows and columns."""
+    """The least and the most rows and columns, and the float type that must hold each cell."""
 
     min_size: int
     max_size: int
     min_dimension: int
     max_dimension: int
+    floats: np.finfo[Any] = np.finfo(np.float64)
 
     @classmethod
     def of(
@@ -79,21 +91,67 @@ class Sizes(NamedTuple):
         """Draw a number of columns."""
         return st.integers(self.min_dimension, self.max_dimension)
 
-    def points(self, cells: st.SearchStrategy[Any], dimension: int) -> st.SearchStrategy[list[Any]]:
+    def held_by(self, dtype: Any) -> Sizes:
+        """Validate a user's float type."""
+        if dtype not in (float, np.float32, np.float64, "float32", "float64"):
+            raise InputError(f"dtype must be float32 or float64, not {quoted(dtype)}")
+        return self._replace(floats=np.finfo(dtype))
+
+    @property
+    def bits(self) -> int:
+        """The length of the longest whole numbers that the float type holds exactly."""
+        return self.floats.nmant + 1
+
+    def points(self, cells: Cells, dimension: int) -> st.SearchStrategy[list[Any]]:
         """Draw one point.
 
         Spare cells let the dimension shrink without disturbing later draws. They come first, which
         is where shrinking puts its zeros.
         """
         drawn = max(dimension, min(self.max_dimension, 6))
-        return st.lists(cells, min_size=drawn, max_size=drawn).map(
+        each = st.integers(cells[0], cells[-1]) if isinstance(cells, range) else cells
+        return st.lists(each, min_size=drawn, max_size=drawn).map(
             lambda point: point[drawn - dimension :]
         )
 
-    def rest(self, items: st.SearchStrategy[Any], taken: int) -> st.SearchStrategy[list[Any]]:
-        """Draw one item for each row that is still to be added."""
-        least = max(self.min_size - taken, 0)
-        return st.lists(items, min_size=least, max_size=self.max_size - taken)
+    def rest(
+        self, draw: st.DrawFn, taken: int, cells: Cells, dimension: int, *choices: Sequence[Any]
+    ) -> list[Any]:
+        """Draw a `table` with one line for each row that is still to be added."""
+        counts = max(self.min_size - taken, 0), self.max_size - taken
+        return self.table(draw, counts, cells, dimension, *choices)
+
+    def table(
+        self,
+        draw: st.DrawFn,
+        counts: tuple[int, int],
+        cells: Cells,
+        dimension: int,
+        *choices: Sequence[Any],
+    ) -> list[Any]:
+        """Draw from the least to the most lines. Each is a point, and one of each of `choices`."""
+        least, most = counts
+        room = _MOST_DRAWN_CELLS // (dimension + len(choices))
+        if most <= room or (least <= room and not draw(st.booleans())):
+            line = st.tuples(self.points(cells, dimension), *map(st.sampled_from, choices))
+            return draw(st.lists(line, min_size=least, max_size=min(most, room)))
+        pool = cells if isinstance(cells, range) else draw(self.points(cells, _POOL))
+        random = draw(st.randoms(use_true_random=True))
+        return [
+            (random.choices(pool, k=dimension), *map(random.choice, choices))
+            for _ in range(draw(st.integers(least, most)))
+        ]
+
+
+def as_arrays(examples: st.SearchStrategy[Example], dtype: Any) -> st.SearchStrategy[Example]:
+    """Give X and y as arrays, if there is a dtype."""
+
+    def converted(example: Example) -> Example:
+        X = np.array(example.X, dtype=dtype)
+        assume(X.tolist() == example.X)  # sums over thousands of columns can be too long
+        return replace(example, X=X, y=np.array(example.y))
+
+    return examples if dtype is None else examples.map(converted)
 
 
 def shuffled(draw: st.DrawFn, rows: Sequence[Row], **known: Any) -> Example:

@@ -9,10 +9,10 @@ from hypothesis import strategies as st
 
 from certsep.errors import InputError
 from certsep.exact.arguments import positive, shown, whole
-from certsep.testing.example import Cell, Example, Point, Row, Sizes, dot, moved, shuffled
+from certsep.testing.example import Example, Point, Row, Sizes, dot, moved, shuffled
 
 _GRIDS = st.sampled_from([1, 2, 4, 8, 64, 2**20])
-_PLACES = st.sampled_from(["anywhere", "mirrored", "near", "on the sphere"])
+_PLACES = "anywhere", "mirrored", "near", "on the sphere"
 
 
 def delta_separated_datasets(
@@ -59,25 +59,23 @@ def _spaced(
 ) -> Example:
     """Draw in the unit ball, and scale at the end."""
     d, grid = draw(sizes.dimensions()), draw(_GRIDS)
-    cells = sizes.points(st.integers(-grid, grid), d)
+    cells = range(-grid, grid + 1)
     rows: list[Row] = []
     if gap is None:
-        rows = [(_inside(draw(cells), grid), label) for label in range(n_classes)]
+        rows = [(_inside(draw(sizes.points(cells, d)), grid), label) for label in range(n_classes)]
     if len({tuple(point) for point, _ in rows}) < n_classes:
         step = gap or Fraction(2, n_classes - 1)
         slack = 1 - step * (n_classes - 1) / 2
         first = slack * Fraction(draw(st.integers(-grid, grid)), grid) + slack - 1
         rows = [([first + k * step, *[0] * (d - 1)], k) for k in range(n_classes)]
-    more = st.tuples(cells, st.integers(0, n_classes - 1), _PLACES)
-    for integers, label, place in draw(sizes.rest(more, len(rows))):
+    for integers, label, place in sizes.rest(draw, len(rows), cells, d, range(n_classes), _PLACES):
         point = _placed(integers, grid, place, rows[-1][0])
         near = [row for row in rows if _is_near(point, row[0], gap)]
         labels = {label for _, label in near} or {label}
         # A point that is too near a class joins it, or if there are two, repeats a row.
         rows.append((point, labels.pop()) if len(labels) == 1 else near[0])
-    least = min(_squared(p, q) for (p, a), (q, b) in itertools.combinations(rows, 2) if a != b)
     scaled: list[Row] = [([radius * cell for cell in point], label) for point, label in rows]
-    return shuffled(draw, scaled, delta_squared=least * radius**2, radius=radius)
+    return shuffled(draw, scaled, delta_squared=_least_squared(scaled), radius=radius)
 
 
 def _inside(integers: list[int], grid: int) -> Point:
@@ -102,10 +100,22 @@ def _placed(integers: list[int], grid: int, place: str, last: Point) -> Point:
     return point
 
 
-def _squared(first: Point, second: Point) -> Cell:
-    difference = moved(first, -1, second)
-    return dot(difference, difference)
+def _least_squared(rows: list[Row]) -> Fraction:
+    """Compare all pairs in integers, apart from the code that these examples are used to test."""
+    wholes = []
+    for point, label in rows:
+        bottom = math.lcm(*(cell.denominator for cell in point))
+        tops = [cell.numerator * bottom // cell.denominator for cell in point]
+        wholes.append((tops, bottom, label))
+    return min(
+        Fraction(sum((s * n - t * m) ** 2 for s, t in zip(p, q, strict=True)), (m * n) ** 2)
+        for (p, m, a), (q, n, b) in itertools.combinations(wholes, 2)
+        if a != b
+    )
 
 
 def _is_near(first: Point, second: Point, gap: Fraction | None) -> bool:
-    return first == second if gap is None else _squared(first, second) < gap**2
+    if gap is None:
+        return first == second
+    squares = itertools.accumulate((a - b) ** 2 for a, b in zip(first, second, strict=True))
+    return all(partial_sum < gap**2 for partial_sum in squares)

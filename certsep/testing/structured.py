@@ -11,7 +11,7 @@ from certsep.testing.example import Example, Point, Row, Sizes, dot, shuffled
 from certsep.testing.planted import SMALL_INTEGERS
 
 _HAIR = Fraction(1, 2**30)
-_SHARES = st.sampled_from([Fraction(1, 2), Fraction(1, 4), Fraction(3, 4), _HAIR, 1 - _HAIR])
+_SHARES = Fraction(1, 2), Fraction(1, 4), Fraction(3, 4), _HAIR, 1 - _HAIR
 _LENGTHS = st.sampled_from([Fraction(1), Fraction(1, 4), Fraction(8), Fraction(1, 2**10)])
 
 
@@ -55,7 +55,7 @@ def _structured(draw: st.DrawFn, sizes: Sizes, n: int, most: int, n_classes: int
     projections = [[int(j == s) for j in range(n)] + draw(points)[n:] for s in range(n)]
     widths = st.lists(_LENGTHS.map(lambda room: 2 * delta + room), min_size=1, max_size=most)
     boundaries = [
-        list(itertools.accumulate(draw(widths), initial=Fraction(draw(SMALL_INTEGERS))))
+        list(itertools.accumulate(draw(widths), initial=Fraction(draw(st.integers(-9, 9)))))
         for _ in range(n)
     ]
     classes = st.integers(0, n_classes - 1)
@@ -63,8 +63,7 @@ def _structured(draw: st.DrawFn, sizes: Sizes, n: int, most: int, n_classes: int
     drawn = {cell: draw(classes | st.none()) for cell in cells}
     labels = {cell: label for cell, label in drawn.items() if label is not None} or {cells[0]: 0}
     structure, rows = Structure(projections, boundaries, delta, labels), list[Row]()
-    places = st.tuples(st.sampled_from(list(labels)), st.tuples(*[_SHARES] * n), points)
-    for cell, shares, free in draw(sizes.rest(places, 0)):
+    for free, cell, *shares in sizes.rest(draw, 0, SMALL_INTEGERS, d, list(labels), *[_SHARES] * n):
         point: Point = [0] * n + free[n:]
         for s, (low, high) in enumerate(cell_ranges(structure, cell)):
             point[s] = low + shares[s] * (high - low) - dot(projections[s], point)
