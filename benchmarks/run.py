@@ -88,6 +88,24 @@ def _prepare_cliff(name: str, label: str) -> Task:
     return task
 
 
+def files() -> None:
+    """Weigh a wide certificate in each version, and time the command on a wide LIBSVM file."""
+    random = np.random.default_rng(0)
+    with tempfile.TemporaryDirectory() as scratch:
+        path = Path(scratch, "certificate.json")
+        certificate = certsep.certify(*gaussian(100, 20_000, 0, flipped=0.5))
+        for version in (1, 2):
+            certificate.save(path, version=version)
+            print(f"100 x 20,000, version {version}: {path.stat().st_size / 1e6:.2f} MB")
+        path = Path(scratch, "hashed.svm")
+        with path.open("w") as file:
+            for line in range(10):
+                columns = np.sort(random.choice(10**6, 20, replace=False)) + 1
+                print(line % 2, *(f"{j}:{random.random():.4f}" for j in columns), file=file)
+        command = partial(peak_megabytes, "-m", "certsep", "certify", str(path))
+        print(f"10 lines of LIBSVM, a million columns: {seconds(command):.2f} s, {command()} MB")
+
+
 def hard() -> None:
     """Time every hard case once, on seeds 0 to 19, and count the right answers."""
     for solver in SOLVERS:
@@ -231,7 +249,7 @@ def sweeps() -> None:
 
 if __name__ == "__main__":
     every: list[Callable[..., None]]
-    every = [peers, cliffs, public, hard, targets, digest, relu, sigmoid, sweeps]
+    every = [peers, cliffs, files, public, hard, targets, digest, relu, sigmoid, sweeps]
     sections = {section.__name__: section for section in every}
     for argument in sys.argv[1:] or sections:
         name, _, chosen = argument.partition(":")

@@ -57,7 +57,8 @@ def matrix_digest(matrix: ExactMatrix) -> bytes:
 def _runs(matrix: Matrix) -> Iterator[tuple[NDArray[Any], NDArray[Any]]]:
     """Yield the edges of the runs and the non-zero cells, a block at a time."""
     in_run = False
-    for block in matrix.blocks():
+    # Floats come in long blocks, so that a thread which hashes them seldom waits for the GIL.
+    for block in matrix.blocks(times=8 if matrix.is_float else 1):
         cells = matrix.values[block].ravel()
         present = cells != 0
         is_full = present.all()

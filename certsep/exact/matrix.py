@@ -69,9 +69,9 @@ class ExactRows(abc.ABC):
         right = left if others is None else self.integer_matrix(others, columns)[0]
         return left.row_products(right, deadline), denominators
 
-    def blocks(self, n_rows: int | None = None) -> Iterator[slice]:
+    def blocks(self, n_rows: int | None = None, times: int = 1) -> Iterator[slice]:
         """Cut this many rows (by default all) into slices that keep temporaries small."""
-        step = _BLOCK_CELLS // self.n_columns + 1
+        step = times * _BLOCK_CELLS // self.n_columns + 1
         stop = self.n_rows if n_rows is None else n_rows
         return (slice(start, start + step) for start in range(0, stop, step))
 
@@ -89,10 +89,9 @@ class ExactRows(abc.ABC):
 
         Each comes over a positive denominator, and is not reduced.
         """
-        step = 8 * _BLOCK_CELLS // self.n_columns + 1  # each step cuts the vector up again
-        for start in range(0, len(rows), step):
+        for block in self.blocks(len(rows), times=8):  # each cuts the vector up again
             deadline.tick()
-            integers, denominators = self._whole_rows(rows[start : start + step])
+            integers, denominators = self._whole_rows(rows[block])
             yield from zip(linear.apply(integers, vector), denominators, strict=True)
 
     def combine(self, rows: Rows, weights: Sequence[int]) -> tuple[list[int], Fraction]:

@@ -42,7 +42,7 @@ class Plane:
     def of(cls, coef: Sequence[int], intercept: Fraction) -> Plane:
         """Scale a plane so that its intercept is whole too."""
         top, bottom = intercept.as_integer_ratio()
-        return cls(tuple([value * bottom for value in coef]), top)
+        return cls(tuple(coef if bottom == 1 else [value * bottom for value in coef]), top)
 
     def normalised(self, values: Iterable[int]) -> tuple[Fraction, ...]:
         """Divide by the size of the largest coefficient."""

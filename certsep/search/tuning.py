@@ -75,6 +75,8 @@ LEAST_BATCH, MOST_BATCH = 40, 500
 """Rows added to each group a round: about one a column, so that a pass is worth its cost."""
 ROWS_A_BATCH_ROW = 600
 """On a tall table a pass is dearer than a solve, so a batch is at least the rows over this."""
+POOL_BATCHES, ROWS_A_POOL_ROW = 10, 40
+"""The size of each group's pool, and the rows from which scoring it alone is worth a gather."""
 ALL_AT_ONCE = 600
 """DAQP takes this few rows in a single round, as a second would cost more."""
 FORGETFUL_ROUNDS = 30

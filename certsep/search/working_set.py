@@ -55,44 +55,79 @@ def _rounds(engine: str, whole: Subproblem) -> Proposal:
         first = tuning.ALL_AT_ONCE
     elif engine == "daqp":  # its rounds are quick, and it works in the span of the rows
         batch = first = min(batch, max(least, len(whole.scales) // 6))
-    unlimited, scores = [np.inf] * len(system.distinct), system.scores(start.normal)
-    scores[start.rows] = np.inf
-    rows = np.concatenate([start.rows, _worst(system, scores, unlimited, first)])
+    pricing = _Pricing(system, batch)
+    rows = np.concatenate([start.rows, pricing.first(start, first, whole.is_scouted)])
     local = Proposal(np.arange(len(start.rows)), start.weights, start.normal)
     aim = "verdict" if whole.verdict_only else "margin"
     for round_ in range(1, tuning.MOST_ROUNDS + 1):
         whole.deadline.show(f"searching for the {aim}, round {round_} on {len(rows):,} rows")
         part = dataclasses.replace(whole, rows=rows, start=local)
         local = registry.call(engine, part)
-        own = system.scores_of(rows, local.normal)
-        levels = [own[part.groups == group].min() for group in range(len(unlimited))]
-        if sum(levels) <= 0:  # even these rows overlap, or floats cannot tell
-            break
         if len(rows) == len(whole.rows):
             break
-        scores = system.sharpened(system.scores(local.normal), local.normal, levels)
-        scores[rows] = own
-        worst = _worst(system, scores, levels, batch)
-        if not len(worst):
+        own = system.scores_of(rows, local.normal)
+        levels = [own[part.groups == group].min() for group in range(len(system.distinct))]
+        if sum(levels) <= 0:  # even these rows overlap, or floats cannot tell
             break
-        if whole.verdict_only and sum(scores[m].min() for m in system.distinct) > 0:
+        if not len(worst := pricing.entering(rows, local.normal, levels, whole.verdict_only)):
             break
-        # The support comes first, which lets an engine start from it.
         spare = np.delete(np.arange(len(rows)), local.rows)
         if engine == "daqp" and round_ <= tuning.FORGETFUL_ROUNDS:
             heights = own[spare] - np.array(levels)[part.groups[spare]]
             spare = spare[np.argsort(heights)[:batch]]
+        # The support comes first, which lets an engine start from it.
         rows = np.concatenate([rows[local.rows], rows[spare], worst])
         local = dataclasses.replace(local, rows=np.arange(len(local.rows)))
     return dataclasses.replace(local, rows=rows[local.rows])
 
 
-def _worst(system: FloatSystem, scores: Floats, levels: list[float], batch: int) -> Indices:
-    """Return a batch of each group's lowest rows, among those below the group's level."""
-    chosen = []
-    for members, level in zip(system.distinct, levels, strict=True):
-        below = members[np.flatnonzero(scores.take(members) < level)]
-        if len(below) > batch:
-            below = below[np.argpartition(scores[below], batch)[:batch]]
-        chosen.append(below)
-    return np.concatenate(chosen)
+class _Pricing:
+    """Finds the rows to add. On a tall table it tries a pool of low rows before a whole pass."""
+
+    def __init__(self, system: FloatSystem, batch: int) -> None:
+        self._system, self._batch = system, batch
+        self._pool: list[Indices] = []  # of each group
+
+    def first(self, start: Proposal, count: int, is_scouted: bool) -> Indices:
+        """Return this many of each group's lowest rows, besides those of a proposal."""
+        scores = self._system.scores(start.normal)
+        if not is_scouted:
+            self._refill(scores)
+        scores[start.rows] = np.inf
+        groups = self._pool if count <= self._batch and self._pool else self._system.distinct
+        return np.concatenate([_lowest(rows, scores[rows], np.inf, count) for rows in groups])
+
+    def entering(
+        self, known: Indices, normal: Floats, levels: list[float], verdict_only: bool
+    ) -> Indices:
+        """Return a batch of each group's rows below its level, or none if the normal will do."""
+        system, found = self._system, []
+        for rows, level in zip(self._pool, levels, strict=False):
+            rows = np.setdiff1d(rows, known, assume_unique=True)
+            found.append(_lowest(rows, system.scores_of(rows, normal), level, self._batch))
+        if any(map(len, found)):
+            return np.concatenate(found)
+        scores = system.sharpened(system.scores(normal), normal, levels)
+        if verdict_only and sum(scores[rows].min() for rows in system.distinct) > 0:
+            return known[:0]
+        scores[known] = np.array(levels)[system.groups[known]]
+        pairs = zip(system.distinct, levels, strict=True)
+        found = [_lowest(rows, scores[rows], level, self._batch) for rows, level in pairs]
+        if any(map(len, found)):
+            self._refill(scores)
+        return np.concatenate(found)
+
+    def _refill(self, scores: Floats) -> None:
+        size = tuning.POOL_BATCHES * self._batch
+        if len(scores) >= tuning.ROWS_A_POOL_ROW * size:
+            self._pool = [
+                _lowest(each, scores[each], np.inf, size) for each in self._system.distinct
+            ]
+
+
+def _lowest(rows: Indices, scores: Floats, level: float, count: int) -> Indices:
+    """Return at most this many rows, the lowest of those below a level."""
+    below = np.flatnonzero(scores < level)
+    if len(below) > count:
+        below = below[np.argpartition(scores[below], count)[:count]]
+    return rows[below]

@@ -13,6 +13,7 @@ from certsep.problem import Pair
 from certsep.runtime.deadline import Deadline
 
 _SMALL = 2**12  # cells in all tensors, up to which a verification uses no rounded float
+_SPARE = 1.1  # rows for each weighted one, below which a filter would rule out next to none
 
 
 def filtered_system(
@@ -56,9 +57,8 @@ def system_to_verify(
             boxes = enclose(graph, points, witness.precision, deadline)
             return IntervalSystem(boxes, pair.signs, has_intercept)
         return interval_system(pair, network, has_intercept, witness.precision, deadline)
-    is_scanned = witness.plane or (
-        witness.is_bisected and len(witness.weights.rows) < points.n_rows
-    )
+    has_spare_rows = points.n_rows > _SPARE * len(witness.weights.rows)
+    is_scanned = (witness.plane or witness.is_bisected) and has_spare_rows
     if is_scanned and points.n_rows * sum(graph.widths(points.n_columns)) > _SMALL:
         return filtered_system(replace(pair, points=points), network, has_intercept, deadline)
     return exact_system(pair, network, has_intercept)
