@@ -73,6 +73,11 @@ class Result(abc.ABC, Generic[_Claim, _Witness]):
         """A copy of the unchecked remarks, such as which solver and steps ran."""
         return self._proof.notes
 
+    @property
+    def _first_version(self) -> int:
+        """The earliest version of the format that can hold this claim."""
+        return 1
+
     def _for_version_1(self) -> Result[_Claim, _Witness]:
         """Return the same result with a witness of a kind that version 1 has."""
         return self
@@ -81,7 +86,8 @@ class Result(abc.ABC, Generic[_Claim, _Witness]):
         """Write the certificate as JSON, atomically.
 
         Every checker reads version 1. Version 2 may be far shorter, and quicker to write, because
-        it leaves out a wide plane or a large overlap's exact weights.
+        it leaves out a wide plane or a large overlap's exact weights. A claim that version 1 lacks
+        is always written as version 2.
         """
         write_document(document_of(self, version), path)
 
@@ -141,6 +147,7 @@ def document_of(result: Result[Any, Any], version: int) -> Json:
     """Put a result in its envelope."""
     if isinstance(version, bool) or not isinstance(version, Integral) or version not in VERSIONS:
         raise InputError(f"version must be 1 or 2, not {quoted(version)}")
+    version = max(version, result._first_version)
     claim, witness = (result._for_version_1() if version == 1 else result)._encode()
     types = [type(label).__name__ for label in result.classes]
     return {
