@@ -7,7 +7,7 @@ import click
 
 from certsep.cli.options import one_of, option, together
 from certsep.tables.formats.registry import FORMATS
-from certsep.tables.options import MARKS, NUMBERS
+from certsep.tables.options import MARKS, NUMBERS, ON_MISSING
 
 ALL = "all"
 Flags = Mapping[str, Any]  # by name, and only those that are set
@@ -26,6 +26,7 @@ reading_options = together(
         "The label's column, by name or number from 0, or its array.  "
         "[default: the one named label, class, target or y, else the last]",
     ),
+    option("--labels FILE", "Take the labels from this file, one for each row of DATA."),
     option("--drop COLUMNS", "Leave out columns, such as id or 0,3.", multiple=True),
     option("--columns COLUMNS", "Take features from only these columns.", multiple=True),
     option(
@@ -38,6 +39,12 @@ reading_options = together(
         "--missing TEXT",
         "What marks a missing cell; it may repeat.  [default: NA, NaN and the like]",
         multiple=True,
+    ),
+    one_of(
+        "--on-missing",
+        ON_MISSING,
+        "What a missing cell leads to; level keeps a categorical column's gaps as a level.  "
+        "[default: drop-rows]",
     ),
     one_of("--numbers", NUMBERS, "Read 0.1 as 1/10, or as float64 would.  [default: decimal]"),
     option("--divide N", "Divide every feature by N, exactly."),
@@ -52,7 +59,7 @@ reading_options = together(
         "Whether the first line names the columns.  [default: tell from the line]",
     ),
     option("--sheet SHEET", "A workbook's sheet, by name or number from 0."),
-    option("--array NAME", "The array of points in an .npz or .mat file."),
+    option("--array NAME", "The array of points in an .npz or .mat file, or R's data frame."),
     option("--network FILE", "Pass the points through this ONNX, safetensors or .npz network."),
     option(
         "--layer K|all",
@@ -64,11 +71,11 @@ reading_options = together(
     ),
 )
 
-# A certificate's notes record every flag but two: it states its classes, and holds no path.
+# A certificate's notes record every flag but three: it states its classes, and holds no path.
 RECORDED: dict[str, Any] = {
     str(each.name): each
     for each in click.command()(reading_options(lambda: 0)).params
-    if each.name not in ("classes", "network")
+    if each.name not in ("classes", "network", "labels")
 }
 
 
@@ -95,7 +102,8 @@ def _fits(declared: click.Option, value: Any) -> bool:
 def as_typed(flags: Flags) -> list[str]:
     """Return flags as they would be typed."""
     words = []
-    for name, value in flags.items():
+    for key, value in flags.items():
+        name = key.replace("_", "-")
         if isinstance(value, bool):
             words.append(f"--{name}" if value else f"--no-{name}")
         elif name == "classes":

@@ -35,8 +35,10 @@ class Source:
     classes: Sequence[str] | None
     network: str | None
     flags: Flags
+    labels: str | None = None  # a second file, which holds them
     guessed: dict[str, Any] = field(default_factory=dict)  # by `read`
     piped: list[bytes] = field(default_factory=list)  # copies share it, since it is read only once
+    unsaid: list[str] = field(default_factory=list)  # guesses that a later error is to name
 
     @property
     def paths(self) -> list[str]:
@@ -49,7 +51,8 @@ class Source:
 
     def notes(self) -> dict[str, Any]:
         """Return the flags, and what `read` guessed, as a certificate's notes, with no path."""
-        return {"reading": {**self.flags, "files": len(self.paths), "guessed": dict(self.guessed)}}
+        files = {"files": len(self.paths)} | ({"labels_file": True} if self.labels else {})
+        return {"reading": {**self.flags, **files, "guessed": dict(self.guessed)}}
 
     def with_flags(self, flags: Flags) -> Source:
         """Return the same files, to be read afresh by other flags."""
@@ -59,6 +62,8 @@ class Source:
         """Fill in the flags that were not given from a certificate's notes, where those fit."""
         if isinstance(recorded, dict) and recorded.get("files") == 2 and self.data2 is None:
             raise InputError("the certificate is about two files; give both, in the same order")
+        if isinstance(recorded, dict) and recorded.get("labels_file") and self.labels is None:
+            raise InputError("the certificate's labels came from a second file; give --labels")
         return self.with_flags({**well_formed(recorded), **self.flags})
 
     def with_noted_guesses(self, recorded: object) -> Source | None:
@@ -73,7 +78,7 @@ class Source:
         """Refuse an output that cannot be written, or would replace an input or another output."""
         asked = [path for path in paths if path is not None]
         for path in asked:
-            for given in filter(None, [*self.paths, self.network]):
+            for given in filter(None, [*self.paths, self.network, self.labels]):
                 if os.path.isfile(path) and os.path.exists(given) and os.path.samefile(path, given):
                     raise InputError(f"cannot write {path}: it is one of the inputs")
             require_writable(path)
@@ -82,8 +87,8 @@ class Source:
 
     def read_options(self, *, labelled: bool = True) -> ReadOptions:
         """Return the flags as the readers take them."""
-        if self.data2 is not None and "label" in self.flags:
-            raise InputError("two files are the two sets, so they have no --label")
+        if self.data2 is not None and ("label" in self.flags or self.labels):
+            raise InputError("two files are the two sets, so they have no --label or --labels")
         options = {k: v for k, v in self.flags.items() if k not in ("layer", "activation")}
         options["divide"] = positive("--divide", options.get("divide", 1))
         return ReadOptions(**options, labelled=labelled and self.data2 is None)
@@ -94,7 +99,8 @@ class Source:
             raise InputError("only one of the two files can be standard input")
         files = [self._standard_input() if path == _STDIN else path for path in self.paths]
         with console.progress() as deadline:
-            tables = read_datasets(files, options, deadline, counts)
+            tables = read_datasets(files, options, deadline, counts, self.labels)
+        self.unsaid[:] = [fact for table in tables for fact in _guesses(table)]
         first, last = details_of(tables[0]).guessed, details_of(tables[-1]).guessed
         self.guessed.update({name: first[name] for name in first if last.get(name) == first[name]})
         return tables
@@ -109,6 +115,15 @@ class Source:
         return file
 
 
+def _guesses(table: Dataset) -> list[str]:
+    """Say how a table was read, if a guess changed its rows or columns or left it one class."""
+    is_changed = table.left_out or {"drop", "categorical", "skip"} & {*details_of(table).guessed}
+    if not (is_changed or table.warnings or (len(table.y) and (table.y == table.y[0]).all())):
+        return []
+    label = [] if table.label_name is None else [f"labels from column {table.label_name!r}"]
+    return [*label, *table.notices, *table.warnings]
+
+
 def _that_are_set(flags: Flags) -> Flags:
     return {name: flags[name] for name in RECORDED if flags.get(name) not in (None, ())}
 
@@ -121,13 +136,19 @@ def with_source(verb: Verb, *, required: bool = True) -> Verb:
     @reading_options
     @functools.wraps(verb)
     def gathered(data: str | None, data2: str | None, **given: Any) -> int:
-        flags = {name: given.pop(name) for name in ("classes", "network", *RECORDED)}
+        flags = {name: given.pop(name) for name in ("classes", "network", "labels", *RECORDED)}
         if data is not None:
             source = Source(data, data2, flags["classes"], flags["network"], _that_are_set(flags))
-            return verb(source=source, **given)
+            source = replace(source, labels=flags["labels"])
+            try:
+                return verb(source=source, **given)
+            except InputError as error:
+                if not source.unsaid:
+                    raise
+                raise InputError(f"{error} (read so far: {'; '.join(source.unsaid)})") from None
         for name, value in flags.items():
             if value not in (None, ()):
-                raise InputError(f"--{name} needs DATA")
+                raise InputError(f"--{name.replace('_', '-')} needs DATA")
         return verb(source=None, **given)
 
     return gathered

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from certsep.errors import InputError
 from certsep.exact.assemble import from_entries, side_by_side
+from certsep.exact.frames import column_values, frame_columns
 from certsep.exact.matrix import ExactMatrix, Matrix
 from certsep.exact.numbers import NumberError, Ratio, as_ratio, not_finite
 from certsep.runtime.limits import require_cells, require_sides
@@ -21,9 +22,7 @@ _PLAIN_DTYPE = re.compile("(u?int|float)(8|16|32|64)|bool(ean)?", re.IGNORECASE)
 
 def as_matrix(data: Any, name: str, columns: Sequence[object] | None = None) -> ExactMatrix:
     """Take a table of real numbers at its stored values. A numeric array is not copied."""
-    if hasattr(data, "collect_schema") and not hasattr(data, "shape"):
-        raise InputError(f"{name} is a lazy frame; call its collect() first")
-    if hasattr(data, "columns"):
+    if hasattr(data, "collect_schema") or hasattr(data, "columns"):
         return _from_frame(data, name)
     if hasattr(data, "to_frame"):
         return _from_frame(data.to_frame(), name)
@@ -113,11 +112,12 @@ def _require_table(shape: tuple[int, ...], name: str) -> None:
 
 def _from_frame(frame: Any, name: str) -> ExactMatrix:
     # Column by column, since a frame's own conversion rounds integers that sit beside floats.
+    columns = frame_columns(frame, name)
     _require_table(tuple(frame.shape), name)
     parts = []
-    for position, title in enumerate(frame.columns):
-        column = frame.iloc[:, position] if hasattr(frame, "iloc") else frame[title]
-        parts.append(as_matrix(as_array(column)[:, None], name, [title]))
+    for title, column in columns:
+        values = column_values(column)
+        parts.append(as_matrix(values.reshape(len(values), -1), name, [title] * values[:1].size))
     return side_by_side(parts)
 
 

@@ -24,6 +24,17 @@ class StoredArray(NamedTuple):
 
 
 Arrays = dict[str, StoredArray]
+_SPARSE_PARTS = {
+    "format",
+    "shape",
+    "data",
+    "indices",
+    "indptr",
+    "offsets",
+    "row",
+    "col",
+    "_is_array",
+}
 
 
 def arrays_in_npz(file: IO[bytes], where: str) -> Arrays:
@@ -34,6 +45,32 @@ def arrays_in_npz(file: IO[bytes], where: str) -> Arrays:
     if len(arrays) < len(members):
         raise InputError(f"{where} holds two arrays of the same name")
     return arrays
+
+
+def matrices_in_npz(file: IO[bytes], where: str) -> Arrays:
+    """List the arrays of an .npz file, taking the parts that `save_npz` writes for one matrix."""
+    arrays = arrays_in_npz(file, where)
+    if not {"format", "shape", "data"} <= arrays.keys():
+        return arrays
+    import scipy.sparse
+
+    for name in _SPARSE_PARTS & arrays.keys():
+        arrays.pop(name).read()  # which checks its size
+    with decoding(where, "a sparse matrix"):
+        file.seek(0)
+        matrix = sound_entries(scipy.sparse.load_npz(file))
+    return {"matrix": StoredArray(where, matrix.shape, matrix.tocoo)} | arrays
+
+
+def sound_entries(matrix: Any) -> Any:
+    """Return a sparse matrix in coordinates. SciPy's conversions trust its indices, so check."""
+    if hasattr(matrix, "indptr"):
+        matrix.check_format(full_check=True)
+        if (np.diff(matrix.indptr) < 0).any():
+            raise ValueError("its indices are damaged")
+    entries = matrix.tocoo()
+    entries.sum_duplicates()
+    return entries
 
 
 def _stored(archive: zipfile.ZipFile, member: zipfile.ZipInfo, path: str) -> StoredArray:

@@ -1,9 +1,10 @@
-"""Unpacking gzip, bzip2 and zip files, once their size is known to be within the limit."""
+"""Unpacking gzip, bzip2, xz and zip files, once their size is known to be within the limit."""
 
 import bz2
 import functools
 import gzip
 import io
+import lzma
 import zipfile
 from typing import IO, Any
 
@@ -15,6 +16,7 @@ from certsep.runtime.text import listing
 PACKINGS = {  # a pattern for the first bytes of each
     "gzip": rb"\x1f\x8b",
     "bzip2": rb"BZh[1-9](1AY|\x17rE)",
+    "xz": rb"\xfd7zXZ",
     "zip": rb"PK(\x03\x04|\x05\x06)",
 }
 
@@ -31,9 +33,10 @@ def open_zip(file: IO[bytes], where: str) -> zipfile.ZipFile:
 
 
 def unpack(file: IO[bytes], packing: str, where: str) -> io.BytesIO:
-    """Return the one file inside a gzip, bzip2 or zip file."""
+    """Return the one file inside a gzip, bzip2, xz or zip file."""
     only_member = functools.partial(_only_member, where=where)
-    opener: Any = {"gzip": gzip.open, "bzip2": bz2.open, "zip": only_member}[packing]
+    openers = {"gzip": gzip.open, "bzip2": bz2.open, "xz": lzma.open, "zip": only_member}
+    opener: Any = openers[packing]
     with decoding(where, f"a {packing} file"):
         with opener(file) as packed:
             size = 0

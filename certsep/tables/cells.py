@@ -159,6 +159,22 @@ class NumberCells(Cells):
         return Matrix(values, self._denominator)
 
 
+class ListCells(Cells):
+    """One column whose cells are the rows of another block. A list with a gap is itself one."""
+
+    def __init__(self, items: Cells) -> None:
+        self._items, self.shape = items, (items.shape[0], 1)
+        if items.non_numbers is not None:
+            self.non_numbers = np.asarray(items.non_numbers.any(axis=1, keepdims=True))
+
+    def texts(self, rows: Indices, column: int) -> list[str]:
+        return [""] * len(rows)
+
+    def numbers(self, rows: Indices, columns: Indices, place: Place, binary: bool) -> ExactMatrix:
+        every = np.arange(self._items.shape[1])
+        return self._items.numbers(rows, every, lambda row, _: place(row, 0), binary)
+
+
 def why_not_number(text: str) -> str:
     """Say why a cell is not a number."""
     try:

@@ -70,6 +70,8 @@ class Dataset:
     _counts: Matrix | None
     _extent: Extent = Extent()  # noqa: RUF009 (immutable; the default serves older pickles)
     _origins: Sequence[Origin] = ()
+    _classes: tuple[Any, ...] = ()
+    _is_ordered: bool = False
 
     def __post_init__(self) -> None:
         self.y.flags.writeable = False
@@ -106,12 +108,15 @@ class Details(NamedTuple):
     counts: Matrix | None  # the columns that were set apart as counts
     extent: Extent
     origins: Sequence[Origin]  # each made only when it is read
+    classes: tuple[Any, ...]  # those in y, in their order, if the file declares its categories
+    is_ordered: bool  # whether it declares that they are a scale
 
 
 def details_of(data: Dataset) -> Details:
     """Return a dataset's private fields, which keep the names that released pickles use."""
     origins = data._origins or data.origins  # which is all that an older pickle has
-    return Details(data._points, data._unit, data._guessed, data._counts, data._extent, origins)
+    found = Details(*(getattr(data, f"_{name}") for name in Details._fields))
+    return found._replace(origins=origins)
 
 
 def dataset_of(details: Details, **public: Any) -> Dataset:

@@ -7,14 +7,15 @@ import numpy as np
 from certsep.errors import InputError
 from certsep.exact.arguments import shown
 from certsep.exact.assemble import divided, side_by_side
-from certsep.exact.matrix import ExactMatrix, Matrix
+from certsep.exact.matrix import ExactMatrix, Indices, Matrix
 from certsep.exact.sparse_matrix import SparseMatrix
 from certsep.runtime import limits
 from certsep.tables.dataset import Dataset, Details, Extent, Origin, dataset_of
-from certsep.tables.guessing.labels import read_labels
 from certsep.tables.guessing.roles import Roles
+from certsep.tables.guessing.variables import Variable
 from certsep.tables.lazy import Mapped
 
+_GAP = "(missing)"
 _Levels = dict[int, list[str]]  # by a feature's place among the features
 
 
@@ -28,18 +29,31 @@ def encode(files: Sequence[Roles]) -> list[Dataset]:
         cells.append({})
         for k, column in enumerate(roles.features if roles.categorical else ()):
             if column in roles.categorical:
-                cells[-1][k], own = roles.categorical[column].levels(roles.rows)
+                cells[-1][k], own = _levels(roles.categorical[column], roles.rows)
                 levels[k] = list(dict.fromkeys([*levels.get(k, ()), *own]))
     return [_dataset(roles, own, levels) for roles, own in zip(files, cells, strict=True)]
 
 
+def _levels(variable: Variable, rows: Indices) -> tuple[list[str], list[str]]:
+    """Return each cell's level and all the levels, the last of which is for any gaps."""
+    gaps = variable.missing[rows]
+    cells, levels = variable.levels(rows[~gaps]) if not gaps.all() else ([], [])
+    filled = iter(cells)
+    return [_GAP if gap else next(filled) for gap in gaps], [
+        *levels,
+        _GAP,
+    ] if gaps.any() else levels
+
+
 def _require_same_columns(first: Roles, second: Roles) -> None:
+    if len(second.table.names) == 1 < len(first.features) and len(first.rows) == len(second.rows):
+        raise second.reading.error("it has one column; if that holds labels, give it as --labels")
     names, others = ([each.table.names[j] for j in each.features] for each in (first, second))
     are_named = isinstance(names[0], str) and isinstance(others[0], str)
     if are_named and names != others and set(names) == set(others):
         raise InputError("the two files name the same columns in different orders")
     kinds = [[k for k, j in enumerate(e.features) if j in e.categorical] for e in (first, second)]
-    is_guessed = "drop" in first.log.guessed | second.log.guessed
+    is_guessed = "drop" in first.reading.guessed | second.reading.guessed
     if kinds[0] != kinds[1] or (is_guessed and names != others):
         raise InputError(
             "the two files do not have their numbers and their text in the same columns; "
@@ -48,39 +62,42 @@ def _require_same_columns(first: Roles, second: Roles) -> None:
 
 
 def _dataset(roles: Roles, cells: _Levels, levels: _Levels) -> Dataset:
-    table, rows, label, log = roles.table, roles.rows, roles.label, roles.log
+    table, rows, label, reading = roles.table, roles.rows, roles.label, roles.reading
     origins = _origins(roles, levels)
-    y = np.zeros(0)
-    if label is not None:
-        y = read_labels(label, rows, log, verbatim=roles.is_label_verbatim)
+    y, classes = roles.y, []
+    if label is not None and label.has_levels:
+        texts, order = label.levels(rows)
+        classes = list(map(dict(zip(texts, y.tolist(), strict=True)).get, order))
+    is_ordered = label is not None and label.declared.kind == "ordered"
     divisor = roles.options.divide
     points = divided(_points(roles, cells, levels), divisor)
     if divisor != 1:
-        log.notices.append(f"divided by {shown(divisor)}")
+        reading.notices.append(f"divided by {shown(divisor)}")
     left_out = np.setdiff1d(np.arange(table.n_rows), rows, assume_unique=True)
     counts = table.numbers(rows, roles.counts).dense() if roles.counts else None
-    extent = Extent(len(roles.features), roles.n_columns, tuple(log.set_aside.items()))
+    extent = Extent(len(roles.features), roles.n_columns, tuple(reading.set_aside.items()))
     return dataset_of(
-        Details(points, table.unit, log.guessed, counts, extent, origins),
+        Details(
+            points, table.unit, reading.guessed, counts, extent, origins, tuple(classes), is_ordered
+        ),
         y=y,
         label_name=None if label is None else label.name,
         rows=tuple(rows.tolist()),
         lines=None if table.lines is None else tuple(map(table.line, rows.tolist())),
         left_out=tuple(map(table.line, left_out.tolist())),
-        notices=tuple(log.notices),
-        warnings=tuple(log.warnings),
+        notices=tuple(reading.notices),
+        warnings=tuple(reading.warnings),
     )
 
 
 def _origins(roles: Roles, levels: _Levels) -> Sequence[Origin]:
-    names = roles.table.names
-    if not levels:
-        return Mapped(lambda column: Origin(names[column] or column, None), roles.features)
-    return [
-        Origin(roles.table.title(column), level)
-        for k, column in enumerate(roles.features)
-        for level in levels.get(k, (None,))
-    ]
+    title, origins = roles.table.title, []
+    if not (levels or roles.widths):
+        return Mapped(lambda column: Origin(title(column), None), roles.features)
+    for k, column in enumerate(roles.features):
+        items = [Origin(f"{title(column)}[{i}]", None) for i in range(roles.widths.get(column, 0))]
+        origins += items or [Origin(title(column), level) for level in levels.get(k, (None,))]
+    return origins
 
 
 def _points(roles: Roles, cells: _Levels, levels: _Levels) -> ExactMatrix:
@@ -88,9 +105,10 @@ def _points(roles: Roles, cells: _Levels, levels: _Levels) -> ExactMatrix:
     table, rows, binary = roles.table, roles.rows, roles.options.numbers == "binary"
     if not levels:
         return table.numbers(rows, roles.features, binary)
-    numeric = [k for k in range(len(roles.features)) if k not in levels]
-    parts = [table.numbers(rows, [roles.features[k] for k in numeric], binary)] if numeric else []
-    places = [*numeric, *(k for k, own in levels.items() for _ in own)]
+    numeric = {k: column for k, column in enumerate(roles.features) if k not in levels}
+    parts = [table.numbers(rows, list(numeric.values()), binary)] if numeric else []
+    places = [k for k, column in numeric.items() for _ in range(roles.widths.get(column, 1))]
+    places += [k for k, own in levels.items() for _ in own]
     is_sparse = any(isinstance(part, SparseMatrix) for part in parts)
     what = f"{table.where}, one-hot encoded,"
     limits.require_sides(len(rows), len(places), what)

@@ -1,4 +1,4 @@
-"""The index-value pairs of LIBSVM and ARFF files, gathered by row and then read in bulk."""
+"""The entries of a sparse table, which for LIBSVM and ARFF are gathered by row and read in bulk."""
 
 import collections
 import re
@@ -11,18 +11,17 @@ from certsep.exact.assemble import densify
 from certsep.exact.convert import Place
 from certsep.exact.matrix import ExactMatrix, Indices, Mask, Matrix
 from certsep.exact.sparse_matrix import SparseMatrix, is_better_sparse
-from certsep.runtime.limits import require_table
+from certsep.runtime import limits
 from certsep.runtime.text import quoted
 from certsep.tables import spelling
 from certsep.tables.cells import Cells, NumberCells, TextCells, why_not_number
-from certsep.tables.options import ReadOptions
+from certsep.tables.reading import Reading
 
 
 class Entries:
     """Cells by row and column. Those that are never added are zero."""
 
-    def __init__(self, where: str) -> None:
-        self.where = where
+    def __init__(self) -> None:
         self.lines: list[int] = []
         self.rows: list[int] = []
         self.columns: list[int] = []
@@ -35,31 +34,39 @@ class Entries:
         self.texts += row.values()
         self.lines.append(line)
 
-    def cells(self, width: int, title: Callable[[int], str], options: ReadOptions) -> Cells:
+    def cells(self, width: int, title: Callable[[int], str], reading: Reading) -> Cells:
         """Return the whole table. `title` names a column in an error."""
 
-        def place(entry: int, _: int = 0) -> str:
-            line, column = self.lines[self.rows[entry]], self.columns[entry]
-            return f"{self.where}, line {line}, {title(column)}"
+        def place(row: int, column: int) -> str:
+            return f"{reading.where}, line {self.lines[row]}, {title(column)}"
 
-        cells = TextCells.of([*self.texts, "0"])  # so that there is a number even with no entries
-        is_number = cells.are_numbers(0)[:-1]
-        for entry in np.flatnonzero(~is_number).tolist():
-            if not spelling.is_missing_number(text := self.texts[entry]):
-                raise InputError(f"{place(entry)}: {why_not_number(text)}")
-        binary = options.numbers == "binary"
-        found = cells.numbers(np.arange(cells.shape[0]), np.arange(1), place, binary).dense()
-        values, denominator = found.values[:-1].T, found.denominator
-        at = np.array(self.rows, dtype=np.intp), np.array(self.columns, dtype=np.intp)
-        shape, stored = (len(self.lines), width), Matrix(values, denominator)
-        if is_better_sparse(shape, values.size):
-            gaps = collections.defaultdict(list)
-            for entry in np.flatnonzero(~is_number).tolist():
-                gaps[self.columns[entry]].append(self.rows[entry])
-            return SparseCells(SparseMatrix.of_entries(stored, *at[::-1], shape[::-1]), dict(gaps))
-        require_table(*shape, self.where)
-        absent = None if is_number.all() else densify(shape, *at, ~is_number, self.where)
-        return NumberCells(densify(shape, *at, values[0], self.where), denominator, absent)
+        at = np.array([self.rows, self.columns], dtype=np.intp)
+        return spread(
+            TextCells.of([*self.texts, "0"]), at, (len(self.lines), width), place, reading
+        )
+
+
+def spread(
+    entries: Cells, at: Indices, shape: tuple[int, int], place: Place, reading: Reading
+) -> Cells:
+    """Put entries at their rows and columns. They end in a spare zero, since there may be none."""
+    limits.require_sides(*shape, reading.where)
+    rows, columns = at
+    is_number, gaps = entries.are_numbers(0)[:-1], collections.defaultdict(list)
+    others = np.flatnonzero(~is_number)
+    for (row, column), text in zip(at.T[others].tolist(), entries.texts(others, 0), strict=True):
+        if not spelling.is_missing_number(text):
+            raise InputError(f"{place(row, column)}: {why_not_number(text)}")
+        gaps[column].append(row)
+    every, binary = np.arange(entries.shape[0]), reading.options.numbers == "binary"
+    found = entries.numbers(every, every[:1], lambda k, _: place(*at.T[k]), binary).dense()
+    stored = Matrix(np.where(is_number, found.values[:-1].T, 0), found.denominator)
+    if is_better_sparse(shape, len(rows)):
+        return SparseCells(SparseMatrix.of_entries(stored, columns, rows, shape[::-1]), dict(gaps))
+    limits.require_table(*shape, reading.where)
+    absent = densify(shape, rows, columns, ~is_number, reading.where) if gaps else None
+    values = densify(shape, rows, columns, stored.values[0], reading.where)
+    return NumberCells(values, stored.denominator, absent)
 
 
 def indexed(

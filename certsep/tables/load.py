@@ -1,5 +1,6 @@
 """Reading a file or a frame: into a table, whose columns are given roles and then encoded."""
 
+import dataclasses
 import io
 from collections.abc import Iterable, Sequence
 from typing import Any, Literal
@@ -15,11 +16,13 @@ from certsep.tables.formats.arrays import table_in_array
 from certsep.tables.formats.frame import is_frame, read_frame
 from certsep.tables.formats.registry import FORMATS, read_file, require_applicable
 from certsep.tables.guessing.roles import Roles
-from certsep.tables.log import ReadingLog
+from certsep.tables.guessing.variables import Variable
 from certsep.tables.options import Column, ReadOptions
+from certsep.tables.reading import Reading
 from certsep.tables.table import Table
 
 _Columns = Iterable[Column] | Column
+_UNSET: Any = dict.fromkeys(["format", "skip", "sheet", "array"])  # for a file of labels
 
 
 def load_data(
@@ -41,6 +44,8 @@ def load_data(
     header: bool | None = None,
     sheet: str | int | None = None,
     array: str | None = None,
+    labels: Any = None,
+    on_missing: Literal["drop-rows", "drop-columns", "level", "error"] | None = None,
 ) -> Dataset:
     """Read labelled points from a file or a data frame, without rounding them.
 
@@ -48,8 +53,8 @@ def load_data(
 
     Parameters
     ----------
-    path : str, path, open file, or pandas or polars frame
-        Separated text, LIBSVM, ARFF, .xlsx, Parquet, .mat, .npy or .npz, packed or not.
+    path : str, path, open file, array or data frame
+        A file may be packed. ``docs/data.md`` lists the formats.
     label : str or int, optional
         The label's column, by name or by number from 0, or the array of labels. By default the
         column named label, class, target or y, or else the last.
@@ -67,7 +72,8 @@ def load_data(
         Divide every feature by this, exactly.
     strict : bool
         Raise `InputError` rather than guess a role, leave out a row or warn.
-    format : {"csv", "libsvm", "arff", "xlsx", "parquet", "mat", "npy", "npz"}, optional
+    format : str, optional
+        Such as ``"csv"``, ``"xlsx"`` or ``"stata"``.
     encoding : str, optional
     separator : str, optional
         One symbol, ``"tab"``, or ``"space"`` for any run of spaces and tabs.
@@ -79,7 +85,11 @@ def load_data(
     sheet : str or int, optional
         A workbook's sheet, by name or by number from 0.
     array : str, optional
-        The array of points in an .npz or .mat file.
+        The array of points in an .npz or .mat file, or the data frame in an R file.
+    labels : str, path, open file, array or data frame, optional
+        A second table, with the label of each row.
+    on_missing : {"drop-rows", "drop-columns", "level", "error"}, optional
+        What a missing cell leads to. By default its row is left out.
 
     Examples
     --------
@@ -87,40 +97,76 @@ def load_data(
     >>> iris.X.shape, iris.X[0, 0], iris.y[0]
     ((150, 4), Fraction(51, 10), 'setosa')
     """
-    given = dict(locals())  # all but the path are fields of ReadOptions
+    given = dict(locals())  # all but the path and the labels are fields of ReadOptions
     for name in ("drop", "columns", "categorical", "missing"):
         given[name] = several(given[name])
     given["divide"] = positive("divide", divide)
-    [dataset] = read_datasets([given.pop("path")], ReadOptions(**given), Deadline())
+    del given["path"], given["labels"]
+    [dataset] = read_datasets([path], ReadOptions(**given), Deadline(), labels=labels)
     return dataset
 
 
 def read_datasets(
-    sources: Sequence[Any], options: ReadOptions, deadline: Deadline, counts: Sequence[Column] = ()
+    sources: Sequence[Any],
+    options: ReadOptions,
+    deadline: Deadline,
+    counts: Sequence[Column] = (),
+    labels: Any = None,
 ) -> list[Dataset]:
     """Read one table, or two sets of points. `counts` are columns set apart from the features."""
     if options.format is not None:
         choice("format", options.format, FORMATS)
-    read = [_read_table(source, options, deadline) for source in sources]
-    require_applicable(options, [log for _, log in read])
-    deadline.show("reading the numbers")
-    return encode([Roles(table, options, log, counts) for table, log in read])
+    roles = []
+    for source in sources:
+        reading = Reading(_name(source), options)
+        with reading.gathering():
+            if labels is None:
+                table = _read_table(source, reading, deadline)
+            else:
+                table = _read_with_labels(source, labels, reading, deadline)
+            deadline.show("reading the numbers")
+            roles.append(Roles(table, reading, counts))
+    require_applicable([each.reading for each in roles])
+    return encode(roles)
 
 
-def _read_table(source: Any, options: ReadOptions, deadline: Deadline) -> tuple[Table, ReadingLog]:
+def _name(source: Any) -> str:
+    if is_frame(source) or isinstance(source, np.ndarray):
+        return "the frame" if is_frame(source) else "the array"
+    return str(getattr(source, "name", "the file") if hasattr(source, "read") else source)
+
+
+def _read_table(source: Any, reading: Reading, deadline: Deadline) -> Table:
     if is_frame(source):
-        return read_frame(source, "the frame"), ReadingLog("the frame", options.strict)
+        return read_frame(source, reading.where)
     if isinstance(source, np.ndarray):
-        log = ReadingLog("the array", options.strict)
-        return table_in_array(source, log.where, log), log
+        return table_in_array(source, reading.where, reading)
     if hasattr(source, "read"):
-        log = ReadingLog(str(getattr(source, "name", "the file")), options.strict)
-        with files.decoding(log.where, "a file"):
-            data = files.read_rest(source, log.where)
-        return read_file(io.BytesIO(data), options, log, deadline), log
+        with files.decoding(reading.where, "a file"):
+            data = files.read_rest(source, reading.where)
+        return read_file(io.BytesIO(data), reading, deadline)
     with files.reading(source) as file:
-        log = ReadingLog(str(source), options.strict)
-        return read_file(file, options, log, deadline), log
+        return read_file(file, reading, deadline)
+
+
+def _read_with_labels(source: Any, labels: Any, reading: Reading, deadline: Deadline) -> Table:
+    """Read points, and beside them a table of labels. Any column that both have must agree."""
+    options = dataclasses.replace(reading.options, labelled=False)
+    table = _read_table(source, dataclasses.replace(reading, options=options), deadline)
+    own = Reading(_name(labels), dataclasses.replace(options, **_UNSET))
+    with own.gathering():
+        beside = _read_table(labels, own, deadline)
+        if beside.n_rows != table.n_rows:
+            raise own.error(f"it has {beside.n_rows:,} rows, and {table.where} {table.n_rows:,}")
+        for name in filter(None, set(beside.names).intersection(table.names)):
+            both = [Variable(each, each.names.index(name), options) for each in (table, beside)]
+            first, second = (each.texts(np.arange(table.n_rows)) for each in both)
+            if isinstance(name, str) and first != second:
+                raise own.error(
+                    f"its column {name!r} differs from {table.where}'s; sort both alike"
+                )
+    reading.notices.append(f"labels from {own.where} ({'; '.join(own.notices) or 'as stored'})")
+    return dataclasses.replace(table, labels=beside)
 
 
 def several(items: Any) -> tuple[Any, ...]:

@@ -11,6 +11,7 @@ from certsep.runtime.text import quoted
 
 Column = int | str
 NUMBERS = ("decimal", "binary")
+ON_MISSING = ("drop-rows", "drop-columns", "level", "error")
 MARKS = (".", ",")
 SEPARATORS = {"tab": "\t", "\\t": "\t", "space": " "}
 
@@ -24,6 +25,7 @@ class ReadOptions:
     columns: tuple[Column, ...] = ()
     categorical: tuple[Column, ...] = ()
     missing: tuple[str, ...] = ()
+    on_missing: str | None = None
     numbers: str = "decimal"
     divide: Fraction = Fraction(1)
     strict: bool = False
@@ -44,6 +46,7 @@ class ReadOptions:
                 raise InputError(f"a column or sheet is a name or a number, not {quoted(column)}")
         for name, is_valid, wanted in (
             ("numbers", self.numbers in NUMBERS, "be decimal or binary"),
+            ("on_missing", self.on_missing in (None, *ON_MISSING), f"be in {ON_MISSING}"),
             ("header", self.header in (None, True, False), "be True, False or None"),
             ("strict", self.strict in (True, False), "be True or False"),
             ("decimal", self.decimal in (None, *MARKS), "be '.' or ','"),

@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import itertools
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
+from typing import Literal, NamedTuple
 
 import numpy as np
 
@@ -12,7 +13,22 @@ from certsep.exact.assemble import side_by_side
 from certsep.exact.matrix import ExactMatrix, Indices
 from certsep.runtime.text import quoted
 from certsep.tables.cells import Cells
+from certsep.tables.lazy import Mapped
 from certsep.tables.options import Column
+
+# Numerals are text that is taken for the numbers that it spells, unless it is made categorical.
+Kind = Literal["numbers", "numerals", "text", "levels", "ordered"]
+
+
+class Declaration(NamedTuple):
+    """What a file says about one of its columns, which outranks any guess."""
+
+    kind: Kind | None = None
+    levels: Sequence[str] = ()  # in their order; others may occur
+    role: str | None = None  # "label", or "meta" for a column that is no feature
+    gaps: Collection[str] = ()  # the texts that the format has for a missing cell
+    width: int = 0  # of a column whose cells are lists of numbers
+    fault: str | None = None  # what the column holds, if that cannot be used
 
 
 @dataclass(frozen=True, eq=False)
@@ -24,10 +40,14 @@ class Table:
     columns: Sequence[tuple[Cells, int]]  # the block of each, and its offset there
     lines: Sequence[int] | None = None
     unit: str = "row"  # what `lines` counts
-    levels: Mapping[int, Sequence[str]] = field(default_factory=dict)  # as the file declares them
-    unusable: Mapping[int, str] = field(default_factory=dict)  # what such a column holds
-    labels: Table | None = None  # one column, if the format keeps its labels apart
+    declared: Mapping[int, Declaration] = field(default_factory=dict)
+    labels: Table | None = None  # if they are kept apart
     indexed: Cells | None = None  # the only block, if the names are no more than its indices
+
+    @classmethod
+    def of_indexed(cls, where: str, names: Sequence[Column], block: Cells) -> Table:
+        """Hold a sparse block, without an object for each of its columns."""
+        return cls(where, names, Mapped(lambda at: (block, at), range(len(names))), indexed=block)
 
     @property
     def n_rows(self) -> int:

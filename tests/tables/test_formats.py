@@ -145,7 +145,7 @@ def test_typed_columns_keep_their_values(make):
 
 
 def test_nested_columns_are_refused_unless_dropped():
-    frame = pl.DataFrame({"list": [[1], [2]], "u": [1, 2], "y": [0, 1]})
+    frame = pl.DataFrame({"list": [[1], [2, 3]], "u": [1, 2], "y": [0, 1]})
     frame.write_parquet("a.parquet")
     for source in (frame, "a.parquet", pd.DataFrame(frame.to_dict(as_series=False))):
         with pytest.raises(InputError, match=r"column 'list' holds .*--drop"):

@@ -139,7 +139,7 @@ def test_an_ambiguity_names_the_flag_that_settles_it(text, cause, options, first
         ("u,v,w,y\n1,2,a\n3,4,b\n", {"header": True}, "line 2: 3 comma-separated cells"),
         ("Title\n" + CLEAN, {"strict": True}, "--skip 1"),
         (CLEAN + "Total,1,\n", {"strict": True}, "line 5 seems to hold totals"),
-        (CLEAN, {"sheet": 1}, "--sheet is for xlsx files"),
+        (CLEAN, {"sheet": 1}, "--sheet is for xlsx, xls, ods files"),
         (CLEAN, {"encoding": "zlib"}, "encoding 'zlib' is unknown"),
         (CLEAN, {"separator": ";;"}, "tab, space or one symbol"),
         (CLEAN, {"skip": -1}, "skip must be"),

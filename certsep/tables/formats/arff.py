@@ -1,18 +1,16 @@
-"""Weka's ARFF files, dense and sparse. The libraries for them round decimals to floats."""
+"""ARFF files, dense and sparse, and KEEL's kind of them. Their libraries round decimals."""
 
 import re
 import unicodedata
 from collections.abc import Iterator
-from dataclasses import dataclass
 
 from certsep.errors import InputError
 from certsep.runtime import limits
 from certsep.runtime.text import quoted
 from certsep.tables.cells import TextCells
 from certsep.tables.entries import Entries, indexed
-from certsep.tables.log import ReadingLog
-from certsep.tables.options import ReadOptions
-from certsep.tables.table import Table
+from certsep.tables.reading import Reading
+from certsep.tables.table import Declaration, Table
 from certsep.tables.text import Text
 
 _QUOTED = r"""'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+\""""
@@ -20,24 +18,8 @@ _ATTRIBUTE = re.compile(rf"@attribute\s+({_QUOTED}|[^\s{{]++)\s*+(.+)", re.IGNOR
 _CODE = re.compile(rf"""(?:{_QUOTED}|[^%])*+""")
 _ITEM = re.compile(rf"""((?:{_QUOTED}|[^,])*+),""")
 _SPARSE_ITEM = re.compile(r"([0-9]{1,18})\s+(.+)")
-_NUMERIC = ("numeric", "real", "integer")
-
-
-@dataclass(frozen=True)
-class _Attribute:
-    name: str
-    is_numeric: bool
-    levels: dict[str, None] | None = None  # in the order of their declaration
-
-    def text(self, value: str | None, where: str) -> str:
-        """Return a cell of a nominal or text attribute. None is one that a sparse row omits."""
-        if value is None:
-            return next(iter(self.levels or [""]))
-        text = "" if value == "?" else _unquoted(value)
-        if self.levels is not None and value != "?" and text not in self.levels:
-            name = quoted(self.name)
-            raise InputError(f"{where}, column {name}: {quoted(text)} is not a declared value")
-        return text
+_ROLES = re.compile(r"@(in|out)puts?\s+(.+)", re.IGNORECASE)  # KEEL's
+_NUMERIC, _GAPS = ("numeric", "real", "integer"), ("?", "<null>")
 
 
 def is_arff(lines: list[str]) -> bool:
@@ -45,32 +27,34 @@ def is_arff(lines: list[str]) -> bool:
     return bool(lines) and lines[0].lower().startswith(("@relation", "@attribute"))
 
 
-def read_arff(text: Text, options: ReadOptions, log: ReadingLog) -> Table:
+def read_arff(text: Text, reading: Reading) -> Table:
     """Read an ARFF file."""
     statements = _statements(text)
-    attributes = _attributes(statements, text.where)
-    numeric = [j for j, attribute in enumerate(attributes) if attribute.is_numeric]
-    worded = [j for j, attribute in enumerate(attributes) if not attribute.is_numeric]
+    names, declared = _attributes(statements, text.where)
+    numeric = [j for j, own in enumerate(declared) if own.kind == "numbers"]
+    worded = {j: set(own.levels) for j, own in enumerate(declared) if own.kind != "numbers"}
     # Numbers that a sparse row omits take no room, but every level that it omits does.
-    limits.require_table(text.most_lines - len(attributes), len(worded), text.where)
+    limits.require_table(text.most_lines - len(names), len(worded), text.where)
     offsets = {j: k for group in (numeric, worded) for k, j in enumerate(group)}
-    entries, words = Entries(text.where), []
+    entries, words = Entries(), []
     for number, line in statements:
         where = f"{text.where}, line {number}"
-        row = _row(line, len(attributes), where)
-        given = [j for j in row if attributes[j].is_numeric]
-        entries.add(number, {offsets[j]: _unquoted(row[j]) for j in given})
-        words += [attributes[j].text(row.get(j), where) for j in worded]
+        row = _row(line, len(names), where)
+        entries.add(number, {offsets[j]: _value(row[j]) for j in row if j not in worded})
+        for j, levels in worded.items():
+            word = _value(row[j]) if j in row else next(iter(declared[j].levels), "")
+            if word and levels and word not in levels:
+                place = f"{where}, column {quoted(names[j])}"
+                raise InputError(f"{place}: {quoted(word)} is not a declared value")
+            words.append(word)
     if not entries.lines:
         raise InputError(f"{text.where} has no rows after @data")
-    names = [attribute.name for attribute in attributes]
-    numbers = entries.cells(len(numeric), lambda k: f"column {quoted(names[numeric[k]])}", options)
+    numbers = entries.cells(len(numeric), lambda k: f"column {quoted(names[numeric[k]])}", reading)
     limits.require_expansion(sum(map(len, words)), text.where)
     texts = TextCells.of(words, len(worded) or 1)
-    columns = [(numbers if x.is_numeric else texts, offsets[j]) for j, x in enumerate(attributes)]
-    log.notices += ["ARFF", f"{options.numbers} numbers"]
-    levels = {j: list(each.levels) for j, each in enumerate(attributes) if each.levels}
-    return Table(text.where, names, columns, entries.lines, "line", levels)
+    columns = [(texts if j in worded else numbers, offsets[j]) for j in range(len(names))]
+    reading.notices += ["ARFF", f"{reading.options.numbers} numbers"]
+    return Table(text.where, names, columns, entries.lines, "line", dict(enumerate(declared)))
 
 
 def _statements(text: Text) -> Iterator[tuple[int, str]]:
@@ -82,27 +66,37 @@ def _statements(text: Text) -> Iterator[tuple[int, str]]:
             yield number, line
 
 
-def _attributes(statements: Iterator[tuple[int, str]], file: str) -> list[_Attribute]:
-    attributes: list[_Attribute] = []
+def _attributes(
+    statements: Iterator[tuple[int, str]], file: str
+) -> tuple[list[str], list[Declaration]]:
+    names, declared = list[str](), list[Declaration]()
     for number, line in statements:
         where = f"{file}, line {number}"
-        if line.lower() == "@data" and attributes:
-            return attributes
+        if line.lower() == "@data" and names:
+            return names, declared
         if found := _ATTRIBUTE.fullmatch(line):
-            attributes.append(_attribute(_unquoted(found[1]), found[2], where))
-            limits.require_table(1, len(attributes), file)
+            names.append(_unquoted(found[1]))
+            declared.append(_declaration(found[2], where))
+            limits.require_table(1, len(names), file)
+        elif found := _ROLES.fullmatch(line):
+            listed, are_inputs = set(map(_unquoted, _items(found[2]))), found[1].lower() == "in"
+            if unknown := sorted(listed.difference(names)):
+                raise InputError(f"{where}: there is no attribute {quoted(unknown[0])}")
+            for j, own in enumerate(declared):
+                if (names[j] in listed) != are_inputs and own.role != "label":
+                    declared[j] = own._replace(role="meta" if are_inputs else "label")
         elif not line.lower().startswith("@relation"):
             raise InputError(f"{where}: expected an ARFF @attribute, not {quoted(line)}")
     raise InputError(f"{file} has no @data line, so it is cut short or is not ARFF")
 
 
-def _attribute(name: str, kind: str, where: str) -> _Attribute:
+def _declaration(kind: str, where: str) -> Declaration:
     if kind.startswith("{") and kind.endswith("}"):
-        return _Attribute(name, False, dict.fromkeys(map(_unquoted, _items(kind[1:-1]))))
+        return Declaration("levels", list(map(_unquoted, _items(kind[1:-1]))))
     keyword = re.split(r"[\s\[]", kind)[0].lower()
     if keyword not in (*_NUMERIC, "string", "date"):
         raise InputError(f"{where}: attributes of type {quoted(kind)} cannot be read")
-    return _Attribute(name, keyword in _NUMERIC)
+    return Declaration("numbers" if keyword in _NUMERIC else "text")
 
 
 def _row(line: str, width: int, where: str) -> dict[int, str]:
@@ -133,6 +127,10 @@ def _sparse_row(line: str, width: int, where: str) -> dict[int, str]:
 def _items(line: str) -> list[str]:
     has_quotes = "'" in line or '"' in line
     return [item.strip() for item in (_ITEM.findall(line + ",") if has_quotes else line.split(","))]
+
+
+def _value(item: str) -> str:
+    return "" if item in _GAPS else _unquoted(item)
 
 
 def _unquoted(value: str) -> str:

@@ -12,8 +12,8 @@ from certsep.runtime.text import quoted
 from certsep.tables.guessing.dialect import SEPARATOR_NAMES, decimal_mark, guess_separator
 from certsep.tables.guessing.header import usual_width
 from certsep.tables.guessing.layout import Record, cells_in, first_records, table_of_records
-from certsep.tables.log import ReadingLog
-from certsep.tables.options import SEPARATORS, ReadOptions
+from certsep.tables.options import SEPARATORS
+from certsep.tables.reading import Reading
 from certsep.tables.table import Table
 from certsep.tables.text import Text
 
@@ -21,24 +21,25 @@ _FILLED = re.compile(r"[^\s\0]")
 _DECLARATION = re.compile(r'"?sep=([^\w"\s.+-]|\t)"?\W*')  # Excel's
 
 
-def read_csv(text: Text, options: ReadOptions, log: ReadingLog) -> Table:
+def read_csv(text: Text, reading: Reading) -> Table:
     """Read a file of separated cells."""
+    options = reading.options
     records = functools.partial(_records, text, options.skip or 0)
     if options.separator is None:
         declared = _DECLARATION.fullmatch(next(text.lines(), (0, ""))[1])
         separator = declared[1] if declared else guess_separator(records, options, text.has_quotes)
-        log.guessed["separator"] = SEPARATOR_NAMES[separator] if separator.isspace() else separator
+        reading.guessed["separator"] = (
+            SEPARATOR_NAMES[separator] if separator.isspace() else separator
+        )
     else:
         separator = SEPARATORS.get(options.separator, options.separator)
     name = SEPARATOR_NAMES.get(separator, quoted(separator))
     if separator != ",":
-        log.notices.append(f"{name}-separated")
+        reading.notices.append(f"{name}-separated")
     width = usual_width(cells_in(first_records(records(separator))))
     limits.require_table(text.most_lines - 1, width, text.where)
-    mark = functools.partial(decimal_mark, options=options, log=log, is_suspect=separator == ";")
-    return table_of_records(
-        records(separator), options, log, mark, "line", f"{name}-separated cells"
-    )
+    mark = functools.partial(decimal_mark, reading=reading, is_suspect=separator == ";")
+    return table_of_records(records(separator), reading, mark, "line", f"{name}-separated cells")
 
 
 def _records(text: Text, skip: int, separator: str) -> Iterator[Record]:

@@ -1,33 +1,35 @@
-"""Data frames of pandas and polars, and columns of Python values from anywhere else."""
+"""Typed columns: those of any data frame, and those of the formats that store types."""
 
 import math
 import numbers
+import re
 import unicodedata
 from collections.abc import Sequence
-from dataclasses import dataclass
 from decimal import Decimal
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from certsep.errors import InputError
-from certsep.exact.convert import as_array, from_cells, is_sequence
+from certsep.exact.convert import from_cells, is_sequence
+from certsep.exact.frames import column_values, frame_columns
 from certsep.exact.numbers import as_ratio
+from certsep.runtime import limits
 from certsep.runtime.text import quoted
-from certsep.tables.cells import Cells, NumberCells, TextCells
-from certsep.tables.options import Column
-from certsep.tables.table import Table
+from certsep.tables.cells import Cells, ListCells, NumberCells, TextCells
+from certsep.tables.spelling import looks_like_number
+from certsep.tables.table import Declaration, Kind, Table
+
+_CODE = re.compile("0[0-9]+")
 
 
-@dataclass(frozen=True)
-class Series:
+class Series(NamedTuple):
     """One column: an array of numbers, or of Python values with None for the missing."""
 
-    name: Column
+    name: str
     values: NDArray[Any]
-    levels: Sequence[Any] | None = None  # if the column is declared categorical
-    unusable: str | None = None  # what it holds, if that is neither numbers nor text
+    declared: Declaration = Declaration()
 
 
 def is_frame(data: object) -> bool:
@@ -37,51 +39,82 @@ def is_frame(data: object) -> bool:
 
 def read_frame(frame: Any, where: str) -> Table:
     """Read a frame. The index of a pandas frame is not a column."""
-    if not hasattr(frame, "shape"):
-        raise InputError(f"{where} is lazy; call its collect() first")
-    if hasattr(frame, "iloc"):
-        columns = [_from_pandas(name, column) for name, column in frame.items()]
-    elif hasattr(frame, "get_columns"):
-        columns = [_from_polars(column) for column in frame.get_columns()]
-    else:
-        raise InputError(f"expected a pandas or polars frame, not {type(frame).__name__}")
-    return table_of(columns, where)
+    columns = [series_of(name, column) for name, column in frame_columns(frame, where)]
+    return table_of(columns, where, trusts_text=False)  # text is how a frame keeps decimals exact
 
 
-def _from_pandas(name: object, column: Any) -> Series:
-    is_numpy = isinstance(column.dtype, np.dtype) and column.dtype.kind in "biuf"
-    if is_numpy or not column.hasnans:
-        values = as_array(column)
-    else:  # NumPy would round the integers beside a gap
-        values = np.fromiter(column.astype(object).to_list(), dtype=object)
-        values[column.isna().to_numpy()] = None
-    levels = column.cat.categories.to_list() if column.dtype.name == "category" else None
-    return Series(str(name), values, levels)
+def series_of(name: object, column: Any) -> Series:
+    """Take a column of narwhals, with its categories."""
+    import narwhals.stable.v2 as narwhals
+
+    values, levels = column_values(column), None
+    if column.dtype in (narwhals.Categorical, narwhals.Enum):
+        levels = column.cat.get_categories().to_list()
+    if column.dtype == narwhals.Categorical and column.implementation.is_polars():
+        levels = sorted(set(values) - {None})  # its own order is an accident of the session
+    if levels is None:
+        return Series(str(name), values)
+    return Series(str(name), values, categories(levels, narwhals.is_ordered_categorical(column)))
 
 
-def _from_polars(column: Any) -> Series:
-    is_whole = not column.null_count()
-    values = as_array(column) if is_whole else np.fromiter(column.to_list(), dtype=object)
-    if hasattr(column.dtype, "categories") and str(column.dtype).startswith("Enum"):
-        return Series(column.name, values, column.dtype.categories.to_list())
-    is_categorical = str(column.dtype).startswith("Categorical")
-    return Series(column.name, values, sorted(set(values) - {None}) if is_categorical else None)
+def categories(levels: Any, is_ordered: bool = False) -> Declaration:
+    """Declare a column categorical."""
+    return Declaration("ordered" if is_ordered else "levels", list(map(_level, levels)))
 
 
-def table_of(columns: Sequence[Series], where: str) -> Table:
+def table_of(columns: Sequence[Series], where: str, *, trusts_text: bool = True) -> Table:
     """Set columns of equal length side by side."""
     if not columns or not len(columns[0].values):
         raise InputError(f"{where} has no {'rows' if columns else 'columns'}")
-    held, levels, unusable = [], {}, {}
-    for j, column in enumerate(columns):
-        values = column.values
-        if holds := column.unusable or _unusable(values):
-            unusable[j], values = holds, np.full(len(values), "?", dtype=object)
-        elif column.levels is not None:
-            levels[j] = [_level(level) for level in column.levels]
-            values = np.array([_level(value) for value in values.tolist()], dtype=object)
-        held.append((cells_of(values[:, None], f"{where}, column {quoted(column.name)}"), 0))
-    return Table(where, [each.name for each in columns], held, levels=levels, unusable=unusable)
+    held = [_held(each, f"{where}, column {quoted(each.name)}", trusts_text) for each in columns]
+    declared = {j: own for j, (_, own) in enumerate(held) if any(own)}
+    names = [each.name for each in columns]
+    return Table(where, names, [(cells, 0) for cells, _ in held], declared=declared)
+
+
+def _held(column: Series, where: str, trusts_text: bool) -> tuple[Cells, Declaration]:
+    values, declared = column.values, column.declared
+    if declared.kind in ("levels", "ordered"):
+        return TextCells.of(map(_level, values.tolist())), declared
+    items = values.tolist() if values.dtype.kind in "OUc" else []
+    samples = {type(item): item for item in items if item is not None}
+    if values.ndim > 1 or any(map(is_sequence, samples.values())):
+        if (block := _lists(values, where)) is not None:
+            return ListCells(block), Declaration(width=block.shape[1])
+        declared = Declaration(fault="lists that are not all numbers of one length")
+    elif any(issubclass(kind, dict | set | complex) for kind in samples):
+        declared = Declaration(fault="records or complex numbers")
+    elif list(samples) == [str]:
+        declared = Declaration(_kind_of_text(set(items) - {None}, trusts_text))
+    if declared.fault:
+        return TextCells.of("?" * len(values)), declared
+    return cells_of(values[:, None], where), declared
+
+
+def _kind_of_text(texts: set[str], is_trusted: bool) -> Kind | None:
+    """Tell codes such as 01 from numbers that are stored as text to keep their decimals."""
+    numerals = list(filter(looks_like_number, texts))
+    if not numerals:
+        return None
+    are_codes = all(map(str.isdigit, numerals)) if is_trusted else False
+    return "text" if are_codes or any(map(_CODE.fullmatch, numerals)) else "numerals"
+
+
+def _lists(values: NDArray[Any], where: str) -> Cells | None:
+    """Hold lists of numbers, such as embeddings, or return None if they do not form a table."""
+    if values.ndim == 1:
+        rows = [row for row in values if row is not None]
+        if not all(map(is_sequence, rows)) or len(set(map(len, rows))) > 1:
+            return None
+        limits.require_table(len(values), len(rows[0]), where)
+        kinds = {getattr(row, "dtype", np.dtype(object)) for row in rows}
+        kind = kinds.pop() if len(kinds) == 1 else np.dtype(object)
+        gap = np.full(np.shape(np.array(rows[0], kind)), np.nan)
+        kind = kind if kind.kind == "f" or len(rows) == len(values) else object
+        values = np.array([gap if row is None else row for row in values], kind)
+    types = set(map(type, values.flat)) if values.dtype == object else {values.dtype.type}
+    are_numbers = all(issubclass(each, numbers.Real | Decimal | np.bool_ | None) for each in types)
+    return cells_of(values.reshape(len(values), -1), where) if are_numbers and values.size else None
 
 
 def cells_of(values: NDArray[Any], where: str) -> Cells:
@@ -99,17 +132,6 @@ def cells_of(values: NDArray[Any], where: str) -> Cells:
     absent = np.array([item is None or item != item for item in items]).reshape(values.shape)
     found = from_cells(np.where(absent, 0, values), as_ratio, lambda i, _: f"{where}, row {i}")
     return NumberCells(found.values, found.denominator, absent)
-
-
-def _unusable(values: NDArray[Any]) -> str | None:
-    """Say what a column holds, if that is neither real numbers nor anything like text."""
-    cells = values.tolist() if values.dtype == object else values[:1].tolist()
-    for value in {type(cell): cell for cell in cells}.values():
-        if is_sequence(value) or isinstance(value, dict | set):
-            return "lists or records"
-        if isinstance(value, complex):
-            return "complex numbers"
-    return None
 
 
 def _exact_text(value: Any) -> str:

@@ -13,13 +13,15 @@ from certsep.runtime.files import read_rest
 from certsep.runtime.packing import PACKINGS, open_zip, unpack
 from certsep.tables.formats.arff import is_arff, read_arff
 from certsep.tables.formats.arrays import read_npy, read_npz
+from certsep.tables.formats.arrow import read_arrow, read_parquet
 from certsep.tables.formats.delimited import read_csv
-from certsep.tables.formats.excel import read_xlsx
+from certsep.tables.formats.json_lines import is_json_lines, read_json_lines
 from certsep.tables.formats.libsvm import is_libsvm, read_libsvm
 from certsep.tables.formats.matlab import read_mat
-from certsep.tables.formats.parquet import read_parquet
-from certsep.tables.log import ReadingLog
-from certsep.tables.options import ReadOptions
+from certsep.tables.formats.rdata import read_r
+from certsep.tables.formats.readstat import read_stat
+from certsep.tables.formats.workbooks import read_xls_or_ods, read_xlsx
+from certsep.tables.reading import Reading
 from certsep.tables.table import Table
 from certsep.tables.text import Text
 
@@ -31,8 +33,8 @@ class Format(NamedTuple):
     format has a test of its first `lines`, and its reader is given a `Text`.
     """
 
-    read: Callable[[Any, ReadOptions, ReadingLog], Table]
-    suffixes: tuple[str, ...]
+    read: Callable[[Any, Reading], Table]
+    suffixes: tuple[str, ...] = ()  # that no other kind of file goes by
     options: tuple[str, ...] = ()  # of those that only some formats heed
     start: bytes | None = None  # a pattern for the file's first bytes
     member: str | None = None  # a pattern for a name in its zip archive
@@ -40,14 +42,22 @@ class Format(NamedTuple):
 
 
 _GRID = ("decimal", "skip", "header")
-_SEPARATED = ("encoding", "separator", *_GRID)
+_SEPARATED, _SHEET = ("encoding", "separator", *_GRID), (*_GRID, "sheet")
 # Of two text formats that both fit a file, the later one is taken.
 _FORMATS = {
     "csv": Format(read_csv, (".csv", ".tsv"), _SEPARATED, lines=lambda _: True),
     "libsvm": Format(read_libsvm, (".libsvm", ".svm"), ("encoding",), lines=is_libsvm),
     "arff": Format(read_arff, (".arff",), ("encoding",), lines=is_arff),
-    "xlsx": Format(read_xlsx, (".xlsx",), (*_GRID, "sheet"), member=r"\[Content_Types\]\.xml"),
+    "jsonl": Format(read_json_lines, (".jsonl", ".ndjson"), ("encoding",), lines=is_json_lines),
+    "xlsx": Format(read_xlsx, (".xlsx",), _SHEET, member=r"\[Content_Types\]\.xml"),
+    "xls": Format(read_xls_or_ods, (), _SHEET, start=rb"\xd0\xcf\x11\xe0"),
+    "ods": Format(read_xls_or_ods, (".ods",), _SHEET, member=r"content\.xml"),
     "parquet": Format(read_parquet, (".parquet",), start=rb"PAR1[\x00-\x1f]"),
+    "arrow": Format(read_arrow, (".arrow", ".feather"), start=rb"ARROW1\0|\xff{4}"),
+    "stata": Format(read_stat, start=rb"<stata_dta>|[h-s][\x01\x02]\x01"),
+    "spss": Format(read_stat, start=rb"\$FL[23]"),
+    "sas": Format(read_stat, start=rb"\0{12}\xc2\xea\x81\x60|HEADER RECORD\*{7}LIB"),
+    "r": Format(read_r, (".rda", ".rdata", ".rds"), ("array",), start=rb"RD[XA][23]\s|X\n\0\0\0"),
     "mat": Format(read_mat, (".mat",), ("array",), start=rb"MATLAB [0-9.]+ MAT-file"),
     "npy": Format(read_npy, (".npy",), start=rb"\x93NUMPY"),
     "npz": Format(read_npz, (".npz",), ("array",), member=r".*\.npy"),
@@ -55,45 +65,45 @@ _FORMATS = {
 FORMATS = tuple(_FORMATS)
 
 _FOREIGN = {
-    rb"\xd0\xcf\x11\xe0": "an .xls workbook or an encrypted one; save it as .xlsx or CSV",
     rb"\x80[\x02-\x05]": "a pickle, which is never loaded; save the table as CSV, Parquet or .npz",
     rb"\x89HDF": "an HDF5 file; save the table as CSV, Parquet or .npz",
-    rb"\xfd7zXZ|\x28\xb5\x2f\xfd|7z\xbc\xaf|Rar!\x1a": "packed by xz, zstd, 7z or rar; unpack it",
+    rb"\x28\xb5\x2f\xfd|7z\xbc\xaf|Rar!\x1a": "packed by zstd, 7z or rar; unpack it",
     rb"%PDF-|\x89PNG|\xff\xd8\xff": "a PDF or a picture, not a table",
     rb"(?i)\s*<(!doctype|html|\?xml)": "a web page or XML, not a table; did a download fail?",
-    rb"""\s*(\[\s*)?\{\s*"|\s*\[\s*\[""": "JSON; save the table as CSV",
+    rb"""\s*\[\s*(\{\s*"|\[)""": "a JSON array; save the table as JSON Lines or CSV",
     rb"version https://git-lfs": "a Git LFS pointer; fetch the data with git lfs pull",
 }
 
 
-def read_file(file: IO[bytes], options: ReadOptions, log: ReadingLog, deadline: Deadline) -> Table:
+def read_file(file: IO[bytes], reading: Reading, deadline: Deadline) -> Table:
     """Read an open file, whatever its format and packing."""
-    where, suffix = log.where, PurePath(log.where).suffix.lower()
+    where, options, suffix = reading.where, reading.options, PurePath(reading.where).suffix.lower()
     if not file.seekable():
         file = io.BytesIO(read_rest(file, where))
     if (kind := _kind(file, where)) in PACKINGS:
-        log.notices.append(kind)
+        reading.notices.append(kind)
         file = unpack(file, kind, where)
         if (kind := _kind(file, where)) in PACKINGS:
             raise InputError(f"{where} is packed twice; unpack it first")
     _require_right_name(kind, options.format, suffix, where)
     contents: IO[bytes] | Text = file
     if kind == "text":
-        contents = Text(read_rest(file, where), options, log, deadline)
+        contents = Text(read_rest(file, where), reading, deadline)
         kind = options.format or _text_format(contents, suffix)
     if options.format is None:
-        log.guessed["format"] = kind
-    return _FORMATS[kind].read(contents, options, log)
+        reading.guessed["format"] = kind
+    return _FORMATS[kind].read(contents, reading)
 
 
-def require_applicable(options: ReadOptions, logs: list[ReadingLog]) -> None:
+def require_applicable(readings: list[Reading]) -> None:
     """Refuse an option that means nothing for any of the files, rather than ignore it."""
-    used = {options.format or log.guessed.get("format") for log in logs}
+    options = readings[0].options
+    used = {options.format or reading.guessed.get("format") for reading in readings}
     for option, value in vars(options).items():
         formats = [name for name, each in _FORMATS.items() if option in each.options]
         if formats and value is not None and used.isdisjoint(formats):
-            kinds = " and ".join(formats)
-            raise InputError(f"--{option} is for {kinds} files, which {logs[0].where} is not")
+            kinds = ", ".join(formats)
+            raise InputError(f"--{option} is for {kinds} files, which {readings[0].where} is not")
 
 
 def _kind(file: IO[bytes], where: str) -> str:

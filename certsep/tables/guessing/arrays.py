@@ -3,31 +3,31 @@
 import math
 import re
 
-from certsep.errors import InputError
 from certsep.runtime.arrays import Arrays
 from certsep.runtime.text import listing, quoted
 from certsep.tables.columns import as_number
-from certsep.tables.log import ReadingLog
-from certsep.tables.options import ReadOptions
+from certsep.tables.reading import Reading
 
 _LABEL_WORDS = {"y", "label", "labels", "class", "classes", "target", "targets"}
 _POINT_WORDS = {"x", "data", "features", "images", "points"}
 
 
-def choose_arrays(arrays: Arrays, options: ReadOptions, log: ReadingLog) -> tuple[str, str | None]:
+def choose_arrays(arrays: Arrays, reading: Reading) -> tuple[str, str | None]:
     """Name the array of points, and that of the labels if they have one of their own."""
+    options = reading.options
     if options.array is not None and options.array not in arrays:
-        raise InputError(f"{log.where} has no array {quoted(options.array)}; {_held(arrays)}")
-    label = _label_array(arrays, options, log)
-    name = options.array or _point_array(arrays, label, log.where)
+        raise reading.error(f"it has no array {quoted(options.array)}; {_held(arrays)}")
+    label = _label_array(arrays, reading)
+    name = options.array or _point_array(arrays, label, reading)
     if len(arrays) > 1:
-        log.notices.append(f"points from array {name}")
+        reading.notices.append(f"points from array {name}")
         if not options.array:
-            log.guessed["array"] = name
+            reading.guessed["array"] = name
     return name, label
 
 
-def _label_array(arrays: Arrays, options: ReadOptions, log: ReadingLog) -> str | None:
+def _label_array(arrays: Arrays, reading: Reading) -> str | None:
+    options = reading.options
     if not options.labelled or len(arrays) == 1:
         return None
     others = [name for name in arrays if name != options.array]
@@ -36,10 +36,8 @@ def _label_array(arrays: Arrays, options: ReadOptions, log: ReadingLog) -> str |
         if options.array and options.label not in arrays and as_number(options.label) is not None:
             return None
         if options.label not in vectors:
-            raise InputError(
-                f"{log.where} has no array {quoted(options.label)} with one label a row; "
-                f"{_held(arrays)}"
-            )
+            wanted = f"array {quoted(options.label)} with one label a row"
+            raise reading.error(f"it has no {wanted}; {_held(arrays)}")
         return str(options.label)
     if options.array and not vectors:
         return None
@@ -48,13 +46,13 @@ def _label_array(arrays: Arrays, options: ReadOptions, log: ReadingLog) -> str |
     if len(found) > 1:  # y outweighs y_test, unless the points are X_test
         found = [name for name in found if _tag(name) == _tag(options.array or "")]
     if len(found) != 1:
-        raise InputError(f"{log.where}: {_held(arrays)}; choose the labels with --label")
-    log.refuse_if_strict("no array is given for the labels", f"say --label {found[0]}")
-    log.guessed["label"] = found[0]
+        raise reading.error(f"{_held(arrays)}; choose the labels with --label")
+    reading.refuse_if_strict("no array is given for the labels", "say", "--label", found[0])
+    reading.guessed["label"] = found[0]
     return found[0]
 
 
-def _point_array(arrays: Arrays, label: str | None, file: str) -> str:
+def _point_array(arrays: Arrays, label: str | None, reading: Reading) -> str:
     found = [name for name in arrays if name != label]
     if label is None:
         tests = [lambda name: len(arrays[name].shape) > 1, lambda name: name.lower() == "x"]
@@ -69,7 +67,7 @@ def _point_array(arrays: Arrays, label: str | None, file: str) -> str:
     for test in tests:
         found = list(filter(test, found)) or found
     if len(found) != 1:
-        raise InputError(f"{file}: {_held(arrays)}; choose the points with --array")
+        raise reading.error(f"{_held(arrays)}; choose the points with --array")
     return found[0]
 
 

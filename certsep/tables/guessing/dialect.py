@@ -10,8 +10,8 @@ from certsep.errors import InputError
 from certsep.runtime.text import quoted
 from certsep.tables.guessing.header import usual_width
 from certsep.tables.guessing.layout import Record, cells_in, first_records
-from certsep.tables.log import ReadingLog
 from certsep.tables.options import ReadOptions
+from certsep.tables.reading import Reading
 from certsep.tables.spelling import looks_like_number
 
 # Of two that fit equally well the earlier wins, since cells hold it more rarely.
@@ -51,15 +51,13 @@ def guess_separator(
     return max(scores, key=scores.__getitem__, default=";" if options.decimal == "," else ",")
 
 
-def decimal_mark(
-    cells: bytes | bytearray, options: ReadOptions, log: ReadingLog, *, is_suspect: bool = False
-) -> str:
+def decimal_mark(cells: bytes | bytearray, reading: Reading, *, is_suspect: bool = False) -> str:
     """Tell the decimal mark from the first numbers that allow only one.
 
     The cells have a NUL on each side. In a file that `is_suspect`, even 1.234 may be a thousand.
     """
-    if options.decimal is not None:
-        return options.decimal
+    if reading.options.decimal is not None:
+        return reading.options.decimal
     if b"," not in cells and not (is_suspect and b"." in cells):
         return "."
     telling = list(itertools.islice(_TELLING.finditer(cells), 200))
@@ -69,11 +67,11 @@ def decimal_mark(
     if mark == "," and not (is_suspect or any(found["grouper"] for found in telling)):
         doubtful = rb"\."  # a stray 1,5 in a note must not turn 1.234 into a thousand
     if doubtful and (found := re.search(_EITHER_WAY % doubtful, cells)):
-        raise InputError(
-            f"{log.where}: {quoted(found[0][1:].decode().strip())} may have decimals or "
+        raise reading.error(
+            f"{quoted(found[0][1:].decode().strip())} may have decimals or "
             "thousands; give the decimal mark with --decimal . or --decimal ,"
         )
-    log.guessed["decimal"] = mark
+    reading.guessed["decimal"] = mark
     if mark == ",":
-        log.notices.append("decimal commas")
+        reading.notices.append("decimal commas")
     return mark

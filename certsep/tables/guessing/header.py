@@ -76,6 +76,12 @@ def require_data(row: Row, below: Sequence[Row], where: str) -> None:
         )
 
 
+def is_foreign(row: Row, below: Sequence[Row]) -> bool:
+    """Whether no cell of a row comes again in many rows, although in each column others do."""
+    kinds = list(filter(None, _contrast(row, below)))
+    return len(below) > 10 and len(kinds) > 1 and set(kinds) == {"strange"}
+
+
 def is_units(row: Row, below: Sequence[Row]) -> bool:
     """Whether the row under a header has words, and no number, over several columns of numbers."""
     kinds = _contrast(row, below)

@@ -22,8 +22,9 @@ def is_index(variable: Variable) -> bool:
 
 def is_row_names(variable: Variable) -> bool:
     """Whether a column is text that never repeats."""
-    is_text = not variable.is_declared and len(variable.words) == len(variable.present) > 1
-    return is_text and not any(map(is_number_with_unit, variable.words))
+    is_text = not variable.has_levels and len(variable.words) == len(variable.present) > 1
+    is_declared = variable.declared.kind == "text"
+    return is_text and (is_declared or not any(map(is_number_with_unit, variable.words)))
 
 
 def looks_like_id(variable: Variable) -> bool:

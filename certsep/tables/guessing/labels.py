@@ -1,5 +1,6 @@
 """Finding the label's column and reading its classes."""
 
+import collections
 import dataclasses
 from collections.abc import Sequence
 from typing import Any
@@ -11,11 +12,11 @@ from certsep.errors import InputError
 from certsep.exact.matrix import Indices
 from certsep.runtime.text import listing, quoted
 from certsep.tables import spelling
-from certsep.tables.columns import plain_name, references
+from certsep.tables.columns import plain_name
 from certsep.tables.guessing.header import LABEL_NAMES
 from certsep.tables.guessing.variables import Variable, lookalikes
-from certsep.tables.log import ReadingLog
 from certsep.tables.options import ReadOptions
+from certsep.tables.reading import Reading
 from certsep.tables.table import Table
 
 _FEW_CLASSES = 10
@@ -23,38 +24,40 @@ _ROWS_A_CLASS = 5  # on average, where there are more classes than a few
 _MOST_SEARCHED = 100  # columns, from each end
 
 
-def guess_label(table: Table, kept: Sequence[int], options: ReadOptions, log: ReadingLog) -> int:
-    """Return the column named like a label, or else the last."""
+def guess_label(table: Table, kept: Sequence[int], reading: Reading) -> int:
+    """Return the column that is declared the label, or is named like one, or else the last."""
+    declared = [j for j, own in table.declared.items() if own.role == "label" and j in kept]
     names = {j: plain_name(name) for j in kept if isinstance(name := table.names[j], str)}
-    named = [j for j, name in names.items() if name in LABEL_NAMES]
+    named = declared or [j for j, name in names.items() if name in LABEL_NAMES]
     if len(named) > 1:
         titles = listing([quoted(table.title(j)) for j in named])
         raise InputError(f"{table.where}: any of {titles} may be the label; choose with --label")
+    if declared:
+        return declared[0]
     ys = [j for j, name in names.items() if name == "y"]
     # Straight after an x, a y is more likely a coordinate.
     is_coordinate = bool(ys) and names.get(ys[0] - 1) == "x"
     likely = named or ([kept[-1], *ys] if is_coordinate else [*ys, kept[-1]])
-    column = next((j for j in likely if _can_be_label(Variable(table, j, options))), None)
-    if column is None:
-        raise _no_label(Variable(table, likely[-1], options), kept)
-    log.refuse_if_strict("no label is given", f"say --label {table.title(column)}")
-    name = table.names[column]
-    is_clear = isinstance(name, str) and name and table.names.count(name) == 1
-    log.guessed["label"] = name if is_clear else references([column], table.names)[0]
-    return column
+    for column in likely:
+        variable = Variable(table, column, reading.options)
+        if _can_be_label(variable, is_named=bool(named) or column in ys):
+            reading.refuse_if_strict("no label is given", "say", "--label", variable.reference)
+            reading.guessed["label"] = variable.reference
+            return column
+    raise _no_label(variable, kept)
 
 
-def _can_be_label(variable: Variable) -> bool:
+def _can_be_label(variable: Variable, *, is_named: bool = False) -> bool:
     rows = variable.present
-    if not len(rows) or variable.column in variable.table.unusable:
+    if not len(rows) or variable.declared.fault or variable.declared.width:
         return False
-    if variable.is_declared:
-        return True
     whole = variable.whole_numbers(rows)
-    classes = len(set(whole or variable.texts(rows)))
-    is_few = classes <= max(_FEW_CLASSES, len(rows) // _ROWS_A_CLASS)
+    sizes = list(collections.Counter(whole or variable.texts(rows)).values())
+    if not is_named and sizes.count(1) > max(3, len(rows) // 2):  # so these name the rows
+        return False
+    is_few = len(sizes) <= max(_FEW_CLASSES, len(rows) // _ROWS_A_CLASS)
     is_text = bool(variable.words) and not _has_stray_word(variable)
-    return classes <= 2 or (is_few and (whole is not None or is_text))
+    return variable.has_levels or len(sizes) <= 2 or (is_few and (whole is not None or is_text))
 
 
 def _no_label(variable: Variable, kept: Sequence[int]) -> InputError:
@@ -83,25 +86,27 @@ def label_variable(table: Table, column: int, options: ReadOptions) -> Variable:
 
 
 def read_labels(
-    variable: Variable, rows: Indices, log: ReadingLog, *, verbatim: bool
+    variable: Variable, rows: Indices, reading: Reading, *, verbatim: bool
 ) -> NDArray[Any]:
     """Return ints if all the labels are whole numbers, and otherwise text."""
     whole = variable.whole_numbers(rows)
+    if whole and variable.declared.kind in ("text", "levels", "ordered"):
+        whole = whole if len(set(whole)) == len(set(variable.texts(rows))) else None  # 01 is not 1
     if whole is not None and max(map(abs, whole)) < 2**63:
         return np.array(whole, dtype=np.int64)
-    if not variable.words and (numbers := variable.numbers(rows)).is_float:
+    if not (variable.words or variable.has_levels) and (numbers := variable.numbers(rows)).is_float:
         return numbers.values[:, 0].copy()
     texts, classes = variable.levels(rows)
-    if not (verbatim or variable.is_declared):
+    if not (verbatim or variable.has_levels):
         numbered = sum(map(spelling.looks_like_number, classes))
         if numbered > 1 and _has_stray_word(variable):  # which would also part 1 from 1.0
             raise variable.stray_word_error()
-        merged = _merged(texts, classes, variable, log)
+        merged = _merged(texts, classes, variable, reading)
         texts = [merged.get(text, text) for text in texts]
-    is_first_row = log.guessed.get("header") is False and rows[0] == 0
+    is_first_row = reading.guessed.get("header") is False and rows[0] == 0
     if is_first_row and len(texts) > _FEW_CLASSES and texts.count(texts[0]) == 1:
         doubt = f"only the first row has the label {quoted(texts[0])}, so it may be a header"
-        log.warn(doubt, "say --header or --no-header")
+        reading.warn(doubt, "say --header or --no-header")
     return np.array(texts, dtype=object)
 
 
@@ -110,7 +115,7 @@ def _has_stray_word(variable: Variable) -> bool:
 
 
 def _merged(
-    texts: list[str], classes: list[str], variable: Variable, log: ReadingLog
+    texts: list[str], classes: list[str], variable: Variable, reading: Reading
 ) -> dict[str, str]:
     """Map each class that is another one retyped to the commonest spelling."""
     merged = {text: group[0] for group in lookalikes(texts) for text in group[1:]}
@@ -120,8 +125,8 @@ def _merged(
     doubt = f"the labels {quoted(usual)} and {quoted(text)} differ only in case or spacing"
     remedy = f"--categorical {variable.name} keeps them apart"
     if len(classes) - len(merged) < 2:
-        raise InputError(f"{log.where}: {doubt}; {remedy}")
-    log.refuse_if_strict(doubt, remedy)
+        raise reading.error(f"{doubt}; {remedy}")
+    reading.refuse_if_strict(doubt, remedy)
     pairs = [f"{quoted(text)} as {quoted(usual)}" for text, usual in merged.items()]
-    log.notices.append(f"read the label {listing(pairs, 5)} ({remedy})")
+    reading.notices.append(f"read the label {listing(pairs, 5)} ({remedy})")
     return merged

@@ -15,8 +15,9 @@ from certsep.exact.numbers import DECIMAL
 from certsep.runtime.text import quoted
 from certsep.tables import spelling
 from certsep.tables.cells import number_text, why_not_number
+from certsep.tables.columns import references
 from certsep.tables.options import Column, ReadOptions
-from certsep.tables.table import Table
+from certsep.tables.table import Declaration, Table
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,9 +37,20 @@ class Variable:
         return f"column {quoted(self.name)}"
 
     @property
-    def is_declared(self) -> bool:
+    def reference(self) -> str:
+        """The text by which a flag finds the column."""
+        name, names = self.table.names[self.column], self.table.names
+        is_clear = isinstance(name, str) and name and names.count(name) == 1
+        return str(name) if is_clear else references([self.column], names)[0]
+
+    @property
+    def declared(self) -> Declaration:
+        return self.table.declared.get(self.column, Declaration())
+
+    @property
+    def has_levels(self) -> bool:
         """Whether the file itself says that the column is categorical."""
-        return self.column in self.table.levels
+        return self.declared.kind in ("levels", "ordered")
 
     @property
     def is_empty(self) -> bool:
@@ -57,27 +69,27 @@ class Variable:
 
     @cached_property
     def _others(self) -> dict[int, str]:
-        """The cells that are not numbers, by row."""
-        rows = np.flatnonzero(~self._are_numbers)
+        """The cells that are not numbers, by row. In a column of text, that is all of them."""
+        rows = np.flatnonzero(~self._are_numbers | (self.declared.kind == "text"))
         return dict(zip(rows.tolist(), self.texts(rows), strict=True))
 
     @cached_property
     def words(self) -> set[str]:
         """The distinct cells that could not stand in a column of numbers."""
-        others = set(self._others.values()) - {""}
-        if self.is_declared or self.options.missing:
+        others = set(self._others.values()).difference(["", *self.declared.gaps])
+        if self.has_levels or self.options.missing:
             return others.difference(self.options.missing)
         return {text for text in others if not spelling.is_missing_number(text)}
 
     @cached_property
     def missing(self) -> Mask:
         """Marks the missing cells. Among words, "?" is one more word."""
-        if not (self.words or self.options.missing):
-            return ~self._are_numbers
         gaps = spelling.MISSING_AMONG_WORDS
-        if self.options.missing or self.is_declared:
+        if self.options.missing or self.has_levels:
             gaps = {"", *self.options.missing}
-        missing = self._fill_values()
+        elif not self.words:
+            return ~self._are_numbers
+        missing, gaps = self._fill_values(), {*gaps, *self.declared.gaps}
         missing[[row for row, text in self._others.items() if text in gaps]] = True
         return missing
 
@@ -85,11 +97,13 @@ class Variable:
         """Mark the numbers that stand for a gap, however they are written: -999 or -999.0."""
         marked = np.zeros(self.table.n_rows, dtype=bool)
         rows = np.flatnonzero(self._are_numbers)
-        fills = [text for text in self.options.missing if DECIMAL.fullmatch(text)]
+        fills = [
+            text for text in (*self.options.missing, *self.declared.gaps) if DECIMAL.fullmatch(text)
+        ]
         if fills and len(rows):
             found = self.numbers(rows)
             for text in fills:
-                marked[rows] |= _equal(found, text)
+                marked[rows] |= _equal(found, text).any(axis=1)
         return marked
 
     @cached_property
@@ -98,7 +112,7 @@ class Variable:
 
     @property
     def n_numbers(self) -> int:
-        return int(self._are_numbers[self.present].sum())
+        return 0 if self.declared.kind == "text" else int(self._are_numbers[self.present].sum())
 
     def texts(self, rows: Indices) -> list[str]:
         """Return cells as they are written."""
@@ -111,7 +125,7 @@ class Variable:
 
     def whole_numbers(self, rows: Indices) -> list[int] | None:
         """Return the cells as ints, if they all are whole numbers."""
-        if self.words or not len(rows):
+        if self.declared.width or not (len(rows) and self._are_numbers[self.present].all()):
             return None
         found = self.numbers(rows)
         cells, unit = found.values[:, 0].tolist(), found.denominator
@@ -121,9 +135,9 @@ class Variable:
 
     def levels(self, rows: Indices) -> tuple[list[str], list[str]]:
         """Return each cell as a level, and the levels in order. Equal numbers are one level."""
-        if self.words or self.is_declared:
+        if self.words or self.has_levels or self.declared.kind == "numerals":
             texts = self.texts(rows)
-            declared = dict.fromkeys(self.table.levels.get(self.column, ()))
+            declared = dict.fromkeys(self.declared.levels)
             seen = set(texts)
             return texts, [*filter(seen.__contains__, declared), *sorted(seen.difference(declared))]
         found = self.numbers(rows)
@@ -149,7 +163,7 @@ class Variable:
 
 
 def _equal(column: Matrix, text: str) -> Mask:
-    cells = column.values[:, 0]
+    cells = column.values
     if column.is_float:
         with np.errstate(over="ignore"):
             return np.asarray(cells == cells.dtype.type(text))
