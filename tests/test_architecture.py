@@ -79,9 +79,8 @@ def test_an_engine(monkeypatch):
 
 
 def test_a_format(monkeypatch):
-    read_stata = defined(FORMAT, read_frame, import_extra).read_stata
-    entry = formats.Format(read_stata, (".dta",), start=rb"<stata_dta>")
-    monkeypatch.setitem(formats._FORMATS, "stata", entry)
-    pd.DataFrame({"x": [1, 4], "y": ["a", "b"]}).to_stata("a.dta", write_index=False, version=118)
-    data = certsep.load_data("a.dta")
+    read_orc = defined(FORMAT, read_frame, import_extra).read_orc
+    monkeypatch.setitem(formats._FORMATS, "orc", formats.Format(read_orc, (".orc",), start=rb"ORC"))
+    pd.DataFrame({"x": [1, 4], "y": ["a", "b"]}).to_orc("a.orc")
+    data = certsep.load_data("a.orc")
     assert (data.X.tolist(), data.y.tolist()) == ([[1], [4]], ["a", "b"])

@@ -41,7 +41,8 @@ class Scope:
     noted_flags: Sequence[str]
 
     def __str__(self) -> str:
-        text = f"on {self._rows()} and {self._columns()}"
+        rows = name_share(self.rows, self.total_rows, self.left_out, self.set_aside)
+        text = f"on {rows} and {self._columns()}"
         if self.layers is not None:
             text += f", after {name_depth(self.layers, self.total_layers)}"
         readings = []
@@ -56,21 +57,24 @@ class Scope:
         names = list(map(printable, self.classes))
         return " and ".join(names) if len(names) == 2 else listing(names)
 
-    def _rows(self) -> str:
-        losses = [f"{n:,} {_LEFT_OUT[why]}" for why, n in self.left_out.items()]
-        lines = [f"{count(n, 'line')} {_SET_ASIDE[why]}" for why, n in self.set_aside.items()]
-        if losses:
-            besides = f"; not counting {', '.join(lines)}" if lines else ""
-            share = _share(self.rows, self.total_rows, "row")
-            return f"{share} (leaving out {', '.join(losses)}{besides})"
-        if lines:  # they may have been rows, so the word "all" is not proved
-            return f"{count(self.rows, 'row')} (not counting {', '.join(lines)})"
-        return _share(self.rows, self.total_rows, "row")
-
     def _columns(self) -> str:
         if self.columns == self.total_columns and not (self.left_out or self.set_aside):
             return count(self.columns, "column")  # the rows' "all" holds for both
         return _share(self.columns, self.total_columns, "column")
+
+
+def name_share(
+    rows: int, total: int, left_out: Mapping[str, int], set_aside: Mapping[str, int]
+) -> str:
+    """Say on how many of the rows a claim stands, and what became of the others."""
+    losses = [f"{n:,} {_LEFT_OUT[why]}" for why, n in left_out.items()]
+    lines = [f"{count(n, 'line')} {_SET_ASIDE[why]}" for why, n in set_aside.items()]
+    if losses:
+        besides = f"; not counting {', '.join(lines)}" if lines else ""
+        return f"{_share(rows, total, 'row')} (leaving out {', '.join(losses)}{besides})"
+    if lines:  # they may have been rows, so the word "all" is not proved
+        return f"{count(rows, 'row')} (not counting {', '.join(lines)})"
+    return _share(rows, total, "row")
 
 
 def _share(part: int, whole: int, noun: str) -> str:

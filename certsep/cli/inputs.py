@@ -2,11 +2,14 @@
 
 from __future__ import annotations
 
+import collections
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
 
+from certsep.claims.envelope import Json
+from certsep.claims.scope import name_share
 from certsep.cli import console
 from certsep.cli.reading_flags import ALL
 from certsep.cli.source import Source
@@ -114,12 +117,41 @@ class Inputs:
 
     def announce(self) -> None:
         """Say how each file was read, since the reading can change the verdict."""
+        self.source.unsaid.clear()
         for name, facts, warnings in self._facts():
             console.notice(f"Read {name}: {'; '.join(facts)}")
             for warning in warnings:
                 console.notice(f"warning: {warning}")
         for line in self._network_facts():
             console.notice(line)
+
+    def scope(self) -> Json:
+        """Count the rows that an answer stands on, under the keys that `check` gives them."""
+        n_read, missing = len(self.problem.codes), sum(len(each.left_out) for each in self.tables)
+        rows = (
+            int(np.isin(self.problem.codes, self.codes()).sum()) if self.source.classes else n_read
+        )
+        left_out = {"missing": missing, "other_classes": n_read - rows}
+        aside = [collections.Counter(dict(details_of(t).extent.set_aside)) for t in self.tables]
+        return {
+            "rows": rows,
+            "total_rows": n_read + missing,
+            "left_out": {why: n for why, n in left_out.items() if n},
+            "set_aside": dict(sum(aside, collections.Counter[str]())),
+        }
+
+    def qualified(self, text: str) -> str:
+        """Make a verdict's first sentence say on how many rows it stands, if any were lost."""
+        scope, (sentence, end, rest) = self.scope(), text.partition("\n")
+        if "missing" not in scope["left_out"] and not {"units", "totals"} & {*scope["set_aside"]}:
+            return text
+        return f"{sentence.removesuffix('.')}, on {name_share(*scope.values())}.{end}{rest}"
+
+    def answer(self, text: str, record: Json, as_json: bool) -> None:
+        """Print a verdict, or its record, with the rows that it stands on."""
+        text = self.qualified(text)
+        scope = self.scope() | {"sentence": text.partition("\n")[0]}
+        console.answer(text, record | {"scope": scope}, as_json)
 
     def lines(self, rows: Sequence[int]) -> list[int] | None:
         """Return each row's line in its own file, if the files are text or sheets."""

@@ -6,9 +6,9 @@ import numpy as np
 
 from certsep.errors import InputError
 from certsep.exact.arguments import shown
-from certsep.exact.assemble import divided, side_by_side
+from certsep.exact.assemble import divided, from_entries, side_by_side
 from certsep.exact.matrix import ExactMatrix, Indices, Matrix
-from certsep.exact.sparse_matrix import SparseMatrix
+from certsep.exact.sparse_matrix import is_better_sparse
 from certsep.runtime import limits
 from certsep.tables.dataset import Dataset, Details, Extent, Origin, dataset_of
 from certsep.tables.guessing.roles import Roles
@@ -109,15 +109,16 @@ def _points(roles: Roles, cells: _Levels, levels: _Levels) -> ExactMatrix:
     parts = [table.numbers(rows, list(numeric.values()), binary)] if numeric else []
     places = [k for k, column in numeric.items() for _ in range(roles.widths.get(column, 1))]
     places += [k for k, own in levels.items() for _ in own]
-    is_sparse = any(isinstance(part, SparseMatrix) for part in parts)
-    what = f"{table.where}, one-hot encoded,"
-    limits.require_sides(len(rows), len(places), what)
-    limits.require_table(len(rows), len(places) - (len(numeric) if is_sparse else 0), what)
-    joined = side_by_side([*parts, *(_one_hot(cells[k], own) for k, own in levels.items())])
-    return joined.take_columns(np.argsort(places, kind="stable"))
+    limits.require_sides(len(rows), len(places), what := f"{table.where}, one-hot encoded,")
+    dense = [
+        own for own in levels.values() if not is_better_sparse((len(rows), len(own)), len(rows))
+    ]
+    limits.require_table(len(rows), sum(map(len, dense)), what)
+    parts += [_one_hot(cells[k], own, what) for k, own in levels.items()]
+    return side_by_side(parts).take_columns(np.argsort(places, kind="stable"))
 
 
-def _one_hot(cells: list[str], levels: list[str]) -> Matrix:
-    code = {level: k for k, level in enumerate(levels)}
-    codes = np.array([code[cell] for cell in cells])
-    return Matrix((codes[:, None] == np.arange(len(levels))).astype(np.int64))
+def _one_hot(cells: list[str], levels: list[str], what: str) -> ExactMatrix:
+    code, rows = {level: k for k, level in enumerate(levels)}, np.arange(len(cells))
+    ones, columns = Matrix(np.ones((1, len(rows)), np.int64)), np.array([code[c] for c in cells])
+    return from_entries(ones, rows, columns, (len(rows), len(levels)), what)

@@ -87,7 +87,7 @@ def _held(column: Series, where: str, trusts_text: bool) -> tuple[Cells, Declara
     elif list(samples) == [str]:
         declared = Declaration(_kind_of_text(set(items) - {None}, trusts_text))
     if declared.fault:
-        return TextCells.of("?" * len(values)), declared
+        return TextCells.of("#" * len(values)), declared
     return cells_of(values[:, None], where), declared
 
 

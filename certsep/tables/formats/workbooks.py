@@ -81,7 +81,9 @@ def _values(sheet: Any) -> Iterator[list[Any]]:
 
 def read_xls_or_ods(file: IO[bytes], reading: Reading) -> Table:
     """Read one sheet of an .xls or .ods file."""
-    with decoding(reading.where, "a workbook; if it is encrypted, save it as .xlsx with no password"):
+    with decoding(
+        reading.where, "a workbook; if it is encrypted, save it as .xlsx with no password"
+    ):
         return _table(isolated(_load, read_rest(file, reading.where), reading), reading)
 
 
