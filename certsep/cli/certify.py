@@ -56,9 +56,9 @@ def certify(
 ) -> int:
     """Prove whether the classes in DATA are linearly separable, and find the maximum margin.
 
-    DATA is a table of labelled points (CSV, LIBSVM, ARFF, .xlsx, Parquet, .mat, .npy or .npz), or -
-    for standard input. Given two files without labels, DATA is the positive set (class 1) and DATA2
-    the negative set (class 0).
+    DATA is a table of labelled points (CSV, LIBSVM, ARFF, .xlsx, Parquet, .npz or another of
+    --format), or - for standard input. Given two files without labels, DATA is the positive set
+    (class 1) and DATA2 the negative set (class 0).
     """
     options = Options.of(
         how["norm"], not how["no_intercept"], how["margin"], how["solver"], how["time_limit"]
@@ -78,7 +78,7 @@ def certify(
     if report is not None:
         save_report(certify_page(results, setting_of(inputs, output)), report)
     record = {"results": [_record(results, answer, inputs) for answer in results.answers]}
-    console.answer(str(results) if tasks[1:] else _describe(results, inputs), record, as_json)
+    inputs.answer(str(results) if tasks[1:] else _describe(results, inputs), record, as_json)
     if how["expect"] and set(map(verdict_of, results.answers)) - {how["expect"], "undecided"}:
         console.notice(f"expected {how['expect']}, but the opposite is proved")
         return Exit.REJECTED

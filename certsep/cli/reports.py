@@ -19,13 +19,17 @@ report_option = option("--report PAGE", "Write a self-contained HTML report.")
 def setting_of(inputs: Inputs, output: str | None, *more_facts: str) -> Setting:
     """Gather how the files were read, and the commands that confirm this run."""
     network = ["--network", inputs.source.network] if inputs.source.network else []
-    commands = [["certsep", "check", output or "cert.json", *inputs.source.paths, *network]]
+    labels = ["--labels", inputs.source.labels] if inputs.source.labels else []
+    files = [*inputs.source.paths, *labels, *network]
+    commands = [["certsep", "check", output or "cert.json", *files]]
     if output is None:  # so a certificate must be made first
         typed = click.get_current_context().find_root().obj or sys.argv[1:]
         commands.insert(0, ["certsep", *typed, "-o", "cert.json"])
     facts, origins = [*inputs.facts, *more_facts], details_of(inputs.tables[0]).origins
     columns = Mapped(lambda at: origins[at].name, range(len(origins)))
-    return Setting(facts, columns, inputs.name_rows, list(map(shlex.join, commands)))
+    return Setting(
+        facts, columns, inputs.name_rows, list(map(shlex.join, commands)), inputs.qualified
+    )
 
 
 def save_report(page: bytes, path: str) -> None:

@@ -1,6 +1,6 @@
 """The HTML reports of `certify` and `detect`, each one self-contained page."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 
@@ -30,6 +30,7 @@ class Setting:
     columns: Sequence[object]
     name_rows: NameRows
     commands: Sequence[str]
+    qualified: Callable[[str], str] = str  # adds to a verdict the rows that it stands on
 
     def page(self, title: str, parts: Sequence[Html]) -> bytes:
         """Write a page, which ends with how the data was read and how to check the answer."""
@@ -40,7 +41,7 @@ class Setting:
             tag("pre", "\n".join(self.commands)),
             tag("p", "This page only illustrates. The certificate is the proof.", class_="faint"),
         ]
-        return page(title, [*parts, *closing])
+        return page(self.qualified(title), [*parts, *closing])
 
 
 def certify_page(results: Results, setting: Setting) -> bytes:
