@@ -1,5 +1,7 @@
 """A claim about two classes, and its witness, as a file holds them. See ``docs/format.md``."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from certsep.claims.envelope import Json
@@ -58,17 +60,18 @@ def decode(
     """Read the two parts."""
     if len(classes) != 2 or classes[1] is None:
         raise ValueError("there must be two classes, of which only the first may be null")
-    margin = None
-    if kind == "separable":
-        lower, upper = (
-            fraction_from_hex(claim.take(f"{e}_squared", str)) for e in ("lower", "upper")
-        )
-        if min(lower, upper) < 0:
-            raise ValueError("a squared bound is negative")
-        margin = Margin(lower, upper, NORMS[claim.take("norm", str, *NORMS)])
+    margin = decode_margin(claim, list(NORMS)) if kind == "separable" else None
     layers = notes["layers"] if type(notes.get("layers")) is int else 0
     stated = Claim((classes[0], classes[1]), claim.take("fit_intercept", bool), margin, layers)
     return stated, _witness(witness, stated.separable)
+
+
+def decode_margin(claim: Fields, norms: Sequence[str]) -> Margin:
+    """Read bounds on a margin, in one of these norms."""
+    lower, upper = (fraction_from_hex(claim.take(f"{e}_squared", str)) for e in ("lower", "upper"))
+    if min(lower, upper) < 0:
+        raise ValueError("a squared bound is negative")
+    return Margin(lower, upper, NORMS[claim.take("norm", str, *norms)])
 
 
 def _witness(witness: Fields, separable: bool) -> Witness:
@@ -83,11 +86,16 @@ def _witness(witness: Fields, separable: bool) -> Witness:
     if kind != "inverse":
         plane = decode_plane(witness) if separable else None
         return Witness(plane, decode_weights(witness), precision)
+    weights, inverse = decode_inverse(witness)
+    return Witness(None, weights, precision, inverse)
+
+
+def decode_inverse(witness: Fields) -> tuple[Weights, Inverse]:
+    """Read an inverse, and its rows as weights that have no values."""
     rows = witness.take_list("rows", int)
     matrix = _square_matrix(witness, len(rows))
     layers, balanced = witness.take("layers", int), witness.take("balanced", bool)
-    inverse = Inverse(matrix, decode_denominator(witness), layers, balanced)
-    return Witness(None, Weights(rows, (), 1), precision, inverse)
+    return Weights(rows, (), 1), Inverse(matrix, decode_denominator(witness), layers, balanced)
 
 
 def _square_matrix(witness: Fields, size: int) -> tuple[tuple[int, ...], ...]:

@@ -12,8 +12,8 @@ from certsep.claims.separability.claim import Witness
 from certsep.claims.separability.inverse import Equations
 from certsep.claims.separability.outcome import Outcome, outcome_of
 from certsep.claims.separability.rows import interval_system, midpoint_system
-from certsep.exact.norms import squared_distance
-from certsep.exact.system import IntervalSystem, Weights
+from certsep.exact.matrix import Indices
+from certsep.exact.system import FilteredSystem, IntervalSystem, System, Weights
 from certsep.network.evaluation import forward
 from certsep.network.graph import Graph
 from certsep.network.layer import is_affine
@@ -98,21 +98,29 @@ class EnclosedSearch:
         while is_affine(network.layers[-1]):
             yield (network := network[:-1])
 
-    def _start_run(self, network: Network, options: Options) -> tuple[IntervalSystem, Run]:
+    def _start_run(self, network: Network, options: Options) -> tuple[System, Run]:
         boxes = interval_system(
             self._pair, network, options.fit_intercept, self._precision, self._deadline
         )
         goal = dataclasses.replace(options, margin="skip" if options.margin == "skip" else "bounds")
-        return boxes, Run(midpoint_system(boxes), goal, self._deadline)
+        enclosed, midpoints = self._systems(boxes)
+        return enclosed, Run(midpoints, goal, self._deadline)
 
-    def _judge(self, boxes: IntervalSystem, run: Run) -> None:
+    def _systems(self, boxes: IntervalSystem) -> tuple[System, FilteredSystem]:
+        """Return the system that judges, and the one that is searched."""
+        return boxes, midpoint_system(boxes)
+
+    def _equations(self, rows: Indices, network: Network, balanced: bool) -> Equations:
+        return Equations(self._pair, rows, network, self._precision, balanced)
+
+    def _judge(self, boxes: System, run: Run) -> None:
         """Keep what the midpoints' plane and weights prove about the boxes, unless it is less."""
         if (found := outcome_of(run)) is None:
             return
         plane, weights, norm = found.witness.plane, found.witness.weights, self._options.norm
         lower = Fraction(0)
         if plane is not None and (score := boxes.least_score(plane)[0]) > 0:
-            lower = squared_distance(score, plane.coef, norm)
+            lower = boxes.lower_squared(score, plane.coef, norm)
         upper = boxes.upper_squared(boxes.residual(weights), norm)
         witness = Witness(plane if lower else None, weights, self._precision)
         found = Outcome(Margin(lower, upper, norm) if upper else None, witness, found.notes)
@@ -121,7 +129,7 @@ class EnclosedSearch:
 
     def _by_inverse(self, rows: tuple[int, ...], network: Network, balanced: bool) -> bool:
         self._deadline.tick(f"enclosing the overlap of {len(rows):,} rows")
-        equations = Equations(self._pair, np.array(rows), network, self._precision, balanced)
+        equations = self._equations(np.array(rows), network, balanced)
         if inverse := equations.inverse(len(network), self._precision):
             witness = Witness(None, Weights(rows, (), 1), self._precision, inverse)
             self.best = Outcome(None, witness, {})

@@ -31,7 +31,7 @@ class Equations:
         box, names = identified(
             graph_of(network), Intervals.of(pair.points.afresh(), rows), precision
         )
-        kept = _independent(names, balanced)
+        kept, self._is_balanced = _independent(names, balanced), balanced
         self.scale = math.lcm(*box.denominators.ravel())
         signs, factors = pair.signs[rows], self.scale // box.denominators
         groups = np.array([signs < 0, signs > 0] if balanced else [signs != 0])
@@ -65,7 +65,7 @@ class Equations:
         for places in (max(size, 0) + 48, max(size, 0) + precision):
             near = linear.approximate_inverse(middles, 2 * self.scale << places, 2 * precision + 64)
             if near is not None:
-                found = Inverse(tuple(map(tuple, near)), 1 << places, layers, self.n_groups == 2)
+                found = Inverse(tuple(map(tuple, near)), 1 << places, layers, self._is_balanced)
                 if self.is_solved_by(found):
                     return found
         return None

@@ -12,6 +12,7 @@ from certsep.exact.linear import objects
 from certsep.exact.matrix import Indices
 from certsep.exact.roots import rounded_decimal
 from certsep.exact.system import ExactSystem, Plane, Weights
+from certsep.search.argmax.system import FilteredArgmax
 from certsep.search.run import Run
 
 _MOST_COORDINATES = 8  # of a common point that is worth showing
@@ -34,17 +35,18 @@ def outcome_of(run: Run) -> Outcome | None:
     system, best, norm = run.system, run.best, run.options.norm
     if best.weights is None:
         return None
+    points = system.points if isinstance(system, FilteredArgmax) else system
     sizes = [int((system.signs == sign).sum()) for sign in (-1, 1)]
     notes: Json = {
         "rungs": run.log,
         "finished_by": run.source,
         "class_sizes": sizes,
-        "dimension": system.dimension,
+        "dimension": points.dimension,
     }
     if not best.is_inseparable:
-        radius = system.view.radius(norm, centred=system.has_intercept)
+        radius = points.view.radius(norm, centred=system.has_intercept)
         notes["radius"] = rounded_decimal(radius, 6)
-    elif system.has_intercept and system.dimension <= _MOST_COORDINATES:
+    elif system is points and system.has_intercept and system.dimension <= _MOST_COORDINATES:
         notes["common_point"] = _common_point(system, best.weights)
     margin = None if best.is_inseparable else Margin(best.lower, best.upper, norm)
     is_exact = run.options.margin in ("auto", "exact") and margin and margin.is_exact

@@ -39,7 +39,7 @@ def verify_witness(
     claim: Claim, witness: Witness, pair: Pair, network: Network, deadline: Deadline
 ) -> None:
     """Hold a witness to its claim, starting from the points and the network alone."""
-    _check_layers(claim, witness, network)
+    check_layers(claim, witness, network)
     positions = locate(witness.weights.rows, pair.rows, "rows")
     if witness.inverse and witness.precision:
         _check_inverse(witness.inverse, witness.precision, positions, pair, network)
@@ -74,7 +74,8 @@ def pair_of(claim: Claim, problem: Problem) -> Pair:
     return problem.pair(first, known.index(str(positive)))
 
 
-def _check_layers(claim: Claim, witness: Witness, network: Network) -> None:
+def check_layers(claim: Claim, witness: Witness, network: Network) -> None:
+    """Require a witness to be of a kind that suits the network."""
     is_covered = witness.precision is not None or graph_of(network).is_rational
     require(is_covered, "layers", "an exact witness cannot follow a sigmoid or tanh")
     if inverse := witness.inverse:

@@ -51,9 +51,7 @@ def describe_certificate(proof: PairProof, name_rows: NameRows = by_position) ->
     lines = [f"{word}: {state_verdict(claim)}."]
     if claim.margin:
         lines.append(f"Maximum margin: {describe_margin(claim.margin)}")
-        if relative := relative_margin(proof):
-            radius = decimal_root(noted_radius(proof) ** 2, 3, "nearest")
-            lines.append(f"That is about {relative} times the data's radius of {radius}.")
+        lines += beside_radius(proof)
         role = "The margin is held by" if claim.margin.is_exact else "The upper bound comes from"
         lines.append(f"{role} {count(len(rows), 'point')}: {name_rows(rows)}")
     else:
@@ -66,6 +64,14 @@ def describe_certificate(proof: PairProof, name_rows: NameRows = by_position) ->
         )
         lines.append(f"The overlap is caused by {count(len(rows), 'point')}: {name_rows(rows)}")
     return "\n".join(lines)
+
+
+def beside_radius(proof: PairProof) -> list[str]:
+    """Set the margin beside the noted radius in a line, if there are both."""
+    if not (relative := relative_margin(proof)):
+        return []
+    radius = decimal_root(noted_radius(proof) ** 2, 3, "nearest")
+    return [f"That is about {relative} times the data's radius of {radius}."]
 
 
 def relative_margin(proof: PairProof) -> str | None:
