@@ -5,12 +5,13 @@ from functools import cached_property
 from typing import cast
 
 import numpy as np
-from flint import arb_mat, ctx, fmpz, fmpz_mat, nmod_mat
+from flint import arb_mat, fmpz, fmpz_mat, nmod_mat
 from numpy.typing import NDArray
 
 from certsep.exact import lifting, limbs, square_solve
 from certsep.exact.limbs import Integers as Integers
 from certsep.exact.limbs import bit_length as bit_length
+from certsep.exact.precision import working_precision
 from certsep.runtime.deadline import Deadline, OutOfTimeError
 
 _PRIME = 2**61 - 1
@@ -152,9 +153,11 @@ def solve(
     ZeroDivisionError.
     """
     deadline.tick()
-    if precision is None and (found := solve_by_lifting(matrix, right, deadline)):
-        return found
-    return _solve_in_flint(matrix, right, deadline, precision)
+    if precision is None:
+        lifted = solve_by_lifting(matrix, right, deadline)
+        return lifted or _solve_in_flint(matrix, right, deadline, None)
+    with working_precision(precision):
+        return _solve_in_flint(matrix, right, deadline, precision)
 
 
 def solve_by_lifting(
@@ -184,7 +187,7 @@ def _solve_in_flint(
 def approximate_inverse(matrix: Integers, factor: int, precision: int) -> Integers | None:
     """Return about the factor times the inverse, as integers, or None if it seems singular."""
     identity = arb_mat(_to_flint(np.eye(len(matrix), dtype=np.int64)))
-    with ctx.workprec(precision):
+    with working_precision(precision):
         try:
             near = arb_mat(_to_flint(matrix)).solve(identity * factor, algorithm="approx")
         except ZeroDivisionError:

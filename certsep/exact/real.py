@@ -14,10 +14,11 @@ from dataclasses import dataclass
 from fractions import Fraction
 from typing import Any, Literal
 
-from flint import arb, ctx, fmpq, fmpz
+from flint import arb, fmpq, fmpz
 
 from certsep.errors import UndecidedError
 from certsep.exact.numbers import fraction
+from certsep.exact.precision import working_precision
 from certsep.exact.roots import decimal_root
 
 Direction = Literal["down", "up"]
@@ -151,7 +152,7 @@ def to_text(value: Real, digits: int, direction: Direction) -> str:
     ball = _tight(value)
     if ball.is_zero():
         return "0"
-    with ctx.workprec(256):
+    with working_precision(256):
         size = ball.log_base(10)
         if not abs(size) < 10**15:
             return f"10^({to_text(log10(value), digits, direction)})"
@@ -167,7 +168,7 @@ def to_text(value: Real, digits: int, direction: Direction) -> str:
 def _balls(value: Real) -> Iterator[arb]:
     """Yield enclosures at rising precision."""
     for bits in _PRECISIONS:
-        with ctx.workprec(bits):
+        with working_precision(bits):
             ball = _ball(value, {})
         yield ball
 

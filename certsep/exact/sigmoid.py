@@ -14,6 +14,7 @@ from flint import arb, ctx
 from certsep.exact.estimates import ROUNDOFF
 from certsep.exact.float_view import Floats
 from certsep.exact.linear import Integers, objects
+from certsep.exact.precision import working_precision
 
 FLOAT_ERROR = 32 * ROUNDOFF
 """Twice what `sigmoid_in_floats` can be off by."""
@@ -34,7 +35,7 @@ def sigmoid_floors(numerators: Integers, denominators: Integers, precision: int)
         near = _in_fixed_point(tops, bottoms, precision + _GUARD_BITS) + _DOUBT
         found, guards = near >> _GUARD_BITS, near & (1 << _GUARD_BITS) - 1
         in_doubt = np.flatnonzero(guards <= 2 * _DOUBT)
-    with ctx.workprec(2 * precision + 32):
+    with working_precision(2 * precision + 32):
         found[in_doubt] = objects([_floor(tops[at], bottoms[at], precision) for at in in_doubt])
     floors[rows, columns] = found
     return floors
@@ -46,7 +47,7 @@ def _floor(numerator: int, denominator: int, precision: int) -> int:
     scaled = arb(1 << precision) / (1 + (arb(-numerator) / denominator).exp())
     if (floor := scaled.floor().unique_fmpz()) is not None:
         return int(floor)
-    with ctx.workprec(2 * ctx.prec):
+    with working_precision(2 * ctx.prec):
         return _floor(numerator, denominator, precision)
 
 

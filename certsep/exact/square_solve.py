@@ -13,7 +13,7 @@ Solution = tuple[list[int], int]
 
 
 def solve(entries: list[int], right: list[int], precision: int | None) -> Solution:
-    """Solve exactly, or in floating point with this many bits. Entries come row by row."""
+    """Solve exactly, or roughly at a precision that is set already. Entries go by row."""
     size = len(right)
     if not size:
         return [], 1
@@ -21,8 +21,7 @@ def solve(entries: list[int], right: list[int], precision: int | None) -> Soluti
     if precision is None:
         numerators, denominator = cast(fmpq_mat, matrix.solve(column)).numer_denom()
         return list(map(int, numerators.entries())), int(denominator)
-    with ctx.workprec(precision):
-        near = arb_mat(matrix).solve(arb_mat(column), algorithm="approx")
+    near = arb_mat(matrix).solve(arb_mat(column), algorithm="approx")
     return over_a_power_of_two(near.entries())
 
 
@@ -54,4 +53,6 @@ def solve_in_child(system: SquareSystem, seconds: float) -> Solution:
 
 if __name__ == "__main__":
     signal.signal(signal.SIGINT, signal.SIG_DFL)
-    sys.stdout.buffer.write(marshal.dumps(solve(*marshal.loads(sys.stdin.buffer.read()))))
+    given = marshal.loads(sys.stdin.buffer.read())
+    ctx.prec = given[-1] or ctx.prec
+    sys.stdout.buffer.write(marshal.dumps(solve(*given)))

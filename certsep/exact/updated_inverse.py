@@ -5,9 +5,10 @@ Either change is of rank one, by the formula for a bordered matrix (Hager, 1989)
 
 from __future__ import annotations
 
-from flint import arb, arb_mat, ctx
+from flint import arb, arb_mat
 
 from certsep.exact.limbs import Integers
+from certsep.exact.precision import working_precision
 from certsep.exact.square_solve import over_a_power_of_two
 
 _SPARE = 16  # rows that can be added before the inverse must be made afresh
@@ -21,7 +22,7 @@ class UpdatedInverse:
 
     def __init__(self, matrix: Integers, precision: int) -> None:
         size, self._precision = len(matrix), precision
-        with ctx.workprec(precision):
+        with working_precision(precision):
             identity = arb_mat(size, size, 1)
             inverse = arb_mat(matrix.tolist()).solve(identity, algorithm="approx").tolist()
         spare = [[arb(0)] * (size + _SPARE)] * _SPARE
@@ -34,13 +35,13 @@ class UpdatedInverse:
 
     def solve(self, right: list[int]) -> list[int]:
         """Return the solution, up to a positive factor."""
-        with ctx.workprec(self._precision):
+        with working_precision(self._precision):
             column = self._inverse * self._in_slots(right)
         return over_a_power_of_two([column[slot, 0] for slot in self._slots])[0]
 
     def insert(self, position: int, border: list[int], corner: int) -> None:
         """Add a row with these entries in the present columns, and `corner` in its own."""
-        with ctx.workprec(self._precision):
+        with working_precision(self._precision):
             column = self._in_slots(border)
             change = (self._inverse * column).mid()
             pivot = corner - (column.transpose() * change)[0, 0]
@@ -51,7 +52,7 @@ class UpdatedInverse:
     def remove(self, position: int) -> None:
         """Remove a row."""
         slot, size = self._slots.pop(position), self._inverse.nrows()
-        with ctx.workprec(self._precision):
+        with working_precision(self._precision):
             change = arb_mat([[self._inverse[row, slot]] for row in range(size)])
             self._update(change, -change[slot, 0])
         for other in range(size):
