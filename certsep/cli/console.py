@@ -12,6 +12,7 @@ from typing import Any, TextIO
 
 import click
 
+from certsep.errors import InputError
 from certsep.runtime.deadline import Deadline
 
 _JSON_FORMAT = 1
@@ -30,24 +31,34 @@ class Exit(enum.IntEnum):
 
 def answer(text: str, record: dict[str, Any], as_json: bool) -> None:
     """Print the result in words or as JSON."""
-    _write(json.dumps({"format": _JSON_FORMAT, **record}) if as_json else text, sys.stdout)
+    try:
+        _write(json.dumps({"format": _JSON_FORMAT, **record}) if as_json else text, sys.stdout)
+    except OSError as error:  # for a broken pipe click would exit with 1, which means "false"
+        raise InputError(f"cannot write the answer: {error.strerror or error}") from None
 
 
 def notice(text: str) -> None:
-    """Print one line that is not the result."""
+    """Print one line that is not the result, if there is anywhere to print it."""
     shown = (c if c.isprintable() else ascii(c)[1:-1] for c in " ".join(text.split()))
-    _write("".join(shown), sys.stderr)
+    with contextlib.suppress(OSError):
+        _write("".join(shown), sys.stderr)
 
 
-def _write(text: str, stream: TextIO) -> None:
+def _write(text: str, stream: TextIO | None) -> None:
+    if stream is None or stream.closed:
+        raise OSError("standard output is closed")
     encoding = stream.encoding or "utf-8"  # a label must not be lost to a narrow terminal
-    click.echo(text.encode(encoding, "backslashreplace").decode(encoding), stream)
+    try:
+        click.echo(text.encode(encoding, "backslashreplace").decode(encoding), stream)
+    except OSError:
+        stream.close()  # or Python would flush it again at exit, and change the exit code
+        raise
 
 
 @contextlib.contextmanager
 def progress(seconds: float | None = None) -> Iterator[Deadline]:
     """Yield a deadline that, on a terminal and after a second, shows the activity and the time."""
-    if not sys.stderr.isatty():
+    if sys.stderr is None or sys.stderr.closed or not sys.stderr.isatty():
         yield Deadline(seconds)
         return
     from tqdm import tqdm

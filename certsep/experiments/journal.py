@@ -63,6 +63,8 @@ class Journal:
             self._file.write(f"{self._names[law]},{','.join(map(str, trial))}\n".encode())
             self._file.flush()
         except OSError as error:
+            with contextlib.suppress(OSError):  # closing it later would raise that again
+                self._file.close()
             raise InputError(f"cannot write {self._path}: {error.strerror}") from None
 
 

@@ -1,6 +1,7 @@
 """Running tasks on a Dask cluster, which needs the extra "dask"."""
 
 import contextlib
+import logging
 from collections.abc import Callable, Iterator
 from typing import Any
 
@@ -52,3 +53,22 @@ def preloaded(client: Any, key: str, install: Callable[[], None]) -> Iterator[tu
         if client.status == "running":
             with contextlib.suppress(OSError):
                 client.unregister_worker_plugin(key)
+
+
+def watcher(client: Any) -> Callable[[], None]:
+    """Return a test that warns once each time the cluster is left without workers.
+
+    The run goes on waiting, since a cluster may restart its workers or scale up again.
+    """
+    had_workers = True
+
+    def watch() -> None:
+        nonlocal had_workers
+        has_workers = bool(client.nthreads())
+        if had_workers and not has_workers:
+            logging.getLogger("certsep").warning(
+                "the Dask cluster has no workers left; waiting for one to join"
+            )
+        had_workers = has_workers
+
+    return watch

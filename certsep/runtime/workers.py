@@ -8,7 +8,7 @@ import os
 import signal
 import threading
 import uuid
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent import futures
 from dataclasses import dataclass
 from typing import Any, Protocol
@@ -25,6 +25,7 @@ class Job(Protocol):
 
 _Batch = tuple[Any, Sequence[int]]
 _MOST_IN_BATCH, _MOST_JOBS = 16, 4
+_QUIET_SECONDS = 2
 
 _jobs: dict[str, Job] = {}  # in each worker
 
@@ -68,8 +69,11 @@ def _start_process(key: str, job: Job) -> None:
 class Workers:
     """Where one job's tasks run. Get it from `workers_for`."""
 
-    def __init__(self, job: Job, key: str, executor: Any, count: int) -> None:
+    def __init__(
+        self, job: Job, key: str, executor: Any, count: int, watch: Callable[[], None] | None = None
+    ) -> None:
         self._job, self._key, self._executor, self._count = job, key, executor, count
+        self._watch = watch  # called whenever no result has come for a while
 
     def run(
         self, work: Iterable[tuple[Any, Iterable[int]]], size: int
@@ -89,7 +93,10 @@ class Workers:
                     pending[self._executor.submit(_run_batch, self._key, *batch)] = batch
                 if not pending:
                     return
-                for future in futures.wait(pending, return_when=futures.FIRST_COMPLETED).done:
+                done, _ = futures.wait(pending, _QUIET_SECONDS, futures.FIRST_COMPLETED)
+                if not done and self._watch:
+                    self._watch()
+                for future in done:
                     batch = pending.pop(future)
                     if (results := future.result()) is None:
                         missed.append(batch)
@@ -124,10 +131,10 @@ def workers_for(job: Job, executor: Any) -> Iterator[Workers]:
         with pool:
             yield Workers(job, key, pool, executor.count)
     elif hasattr(executor, "register_plugin"):
-        from certsep.runtime.cluster import preloaded
+        from certsep.runtime.cluster import preloaded, watcher
 
         with preloaded(executor, key, functools.partial(_install, key, job)) as (remote, count):
-            yield Workers(job, key, remote, count)
+            yield Workers(job, key, remote, count, watcher(executor))
     elif isinstance(executor, futures.Executor):
         _install(key, job)  # threads need no more, nor do processes that are yet to be forked
         try:

@@ -17,8 +17,8 @@ LOCAL = ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.
 
 
 @contextlib.contextmanager
-def started(*arguments):
-    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.DEVNULL, "text": True}
+def started(*arguments, stderr=subprocess.DEVNULL):
+    pipes = {"stdout": subprocess.PIPE, "stderr": stderr, "text": True}
     with subprocess.Popen([sys.executable, "-m", *arguments], **pipes) as process:
         try:
             yield process
@@ -34,7 +34,8 @@ def wait_for(path, holds, process):
 
 
 @pytest.mark.slow
-def test_a_sweep_outlives_one_of_its_workers():
+@pytest.mark.parametrize("n_workers", [2, 1])
+def test_a_sweep_outlives_a_worker_and_says_if_that_was_the_last(n_workers):
     from distributed import Client
 
     with contextlib.ExitStack() as stack:
@@ -44,14 +45,18 @@ def test_a_sweep_outlives_one_of_its_workers():
             "address"
         ]
         worker = ["dask", "worker", address, *LOCAL, "--no-nanny", "--nthreads", "1"]
-        victim, _ = (stack.enter_context(started(*worker)) for _ in range(2))
+        victim, *_ = (stack.enter_context(started(*worker)) for _ in range(n_workers))
         with Client(address) as client:
-            client.wait_for_workers(2, timeout=120)
+            client.wait_for_workers(n_workers, timeout=120)
         remote = [*COMMAND, "--scheduler", address, "-o", "trials.csv"]
-        sweep = stack.enter_context(started("certsep", *remote))
+        errors = stack.enter_context(Path("errors.txt").open("w"))
+        sweep = stack.enter_context(started("certsep", *remote, stderr=errors))
         done = wait_for("trials.csv", lambda text: text.count("\n") > 40, sweep).count("\n")
         victim.kill()
         assert done < 400
+        if n_workers == 1:
+            wait_for("errors.txt", lambda text: "no workers left" in text, sweep)
+            stack.enter_context(started(*worker))
         assert sweep.communicate(timeout=240)[0] == run(*COMMAND).out
     assert Path("trials.csv").read_text().count("\n") == 402
 

@@ -44,7 +44,8 @@ def tasks_of(problem: Problem, scheme: str, depths: Sequence[int]) -> list[Task]
     if (count := (n * (n - 1) // 2 if is_pairs else n) * len(depths)) > MAX_TASKS:
         raise InputError(
             f"{n:,} classes ({problem.listing()}) make {count:,} questions, and the limit is "
-            f"{MAX_TASKS:,}; are these the right labels?"
+            f"{MAX_TASKS:,}. If these are the right labels, set each class against the rest "
+            "(scheme ovr), ask about all at once (scheme joint), or choose fewer classes"
         )
     sides = itertools.combinations(range(n), 2) if is_pairs else ((None, k) for k in range(n))
     return [Task(negative, positive, depth) for negative, positive in sides for depth in depths]
