@@ -13,7 +13,7 @@ from certsep.runtime.deadline import OutOfTimeError
 from certsep.search import hinge
 from certsep.search.engines import highs_maximin
 from certsep.theory.relu import caps
-from certsep.theory.sigmoid import directions, grid
+from certsep.theory.sigmoid import components, directions, grid
 
 
 def crashes(length):
@@ -114,6 +114,15 @@ def test_one_projection_survives_a_faulty_search(owner, name, fault):
 def test_several_projections_survive_a_faulty_search(owner, name, fault):
     X, y = chequered()
     with lying(owner, name, fault) as liar:
+        built = theory.sigmoid_classifier(X, y, max_intervals=1)
+    assert liar.called
+    assert_classifies(built, X, y)
+
+
+@each_fault
+def test_several_projections_survive_a_faulty_search_for_gaps(fault):
+    X, y = chequered()
+    with lying(components, "gapped_directions", fault) as liar:
         built = theory.sigmoid_classifier(X, y, max_intervals=1)
     assert liar.called
     assert_classifies(built, X, y)

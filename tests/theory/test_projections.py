@@ -195,3 +195,16 @@ def test_the_audit_sees_a_base_ten_scale_fail(monkeypatch):
     monkeypatch.setattr(stages, "sigmoid_scale", in_base_ten)
     found = audit.audit_data([[-1], [0], [1]], ["A", "B", "A"])
     assert "Min-Chung 2.1" in [each.statement for each in found.violations]
+
+
+@pytest.mark.parametrize(
+    ("shape", "seed"),
+    [((4, 3), 1), pytest.param((3, 3, 2), 2, marks=pytest.mark.slow)],
+)
+def test_a_grid_in_ten_dimensions_is_recovered(shape, seed):
+    planted = theory.random_structure(shape, dimension=10, n_classes=10, seed=seed)
+    X, y = theory.sample_structure(planted, 900, seed=seed)
+    built = theory.sigmoid_classifier(X, y)
+    assert sorted(built.structure.shape) == sorted(shape)
+    fresh, labels = theory.sample_structure(planted, 200, seed=seed + 1)
+    assert built.predict(fresh).tolist() == labels.tolist()

@@ -69,7 +69,8 @@ def _in_plane(points: Lattice, is_own: Mask, deadline: Deadline) -> Fraction:
     """Bound G², in the points' unit, under the weights that column generation ends with."""
     from certsep.theory.relu.column_generation import ColumnGeneration  # imports HiGHS
 
-    points = Lattice(np.pad(points.integers, ((0, 0), (0, 2 - points.dimension))), points.unit)
+    if points.dimension == 1:
+        points = Lattice(np.hstack([points.integers, 0 * points.integers]), points.unit)
 
     def search() -> Floats:
         found = ColumnGeneration(points.floats, np.where(is_own, 1.0, -1.0), deadline)

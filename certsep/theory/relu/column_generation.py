@@ -93,6 +93,7 @@ class ColumnGeneration:
             used = self._random.permutation(self._neurons[self._is_used, :-1])[:_BATCH]
             starts = np.vstack([weights @ points, heads - tails, used])
             found = pricing.best_nearby(points, weights, starts)
+            self._work += 2 * len(starts) * points.size  # about as long as so many steps take
         best = np.unique(-abs(found.gains).astype(np.float32), return_index=True)[1][:_BATCH]
         self.add(found.neurons[best], np.sign(found.gains[best]))
         return float(abs(found.gains).max())

@@ -1,5 +1,6 @@
 """The layer of a given width with the greatest margin that a search finds."""
 
+import contextlib
 from functools import partial
 
 import numpy as np
@@ -16,10 +17,12 @@ from certsep.theory.proposals import attempt
 from certsep.theory.relu.column_generation import ColumnGeneration
 from certsep.theory.relu.fitted import Fitted, exact_layer, with_neurons
 from certsep.theory.relu.narrowest import narrowest
+from certsep.theory.relu.projection import projection
+from certsep.theory.relu.readout import Readout
 from certsep.theory.relu.training import FloatLayer, Trainer
 from certsep.theory.sample import Sample
 
-METHOD = "max-margin"
+_METHOD = "max-margin"
 _TRAINED_WIDTH = 32
 _MOST_NEURONS = 10_000
 
@@ -36,14 +39,17 @@ def max_margin(sample: Sample, width: int | None) -> Fitted:
         for layer, copies in attempt(partial(_candidates, sample, width)) or ():
             network = exact_layer(sample.points, layer.neurons)
             network = with_neurons(network, np.repeat(np.arange(layer.width), copies))
-            if built := Fitted.if_separating(METHOD, sample, network):
+            if built := Fitted.if_separating(_METHOD, sample, network):
                 return built
+    # Where floats find nothing, these two constructions are exact.
     narrow = narrowest(sample, width if width and width > 1 else len(sample))
-    width = width or narrow.width
-    if narrow.width <= width:
-        network = with_neurons(narrow.network, np.arange(width) % narrow.width)
-        if built := Fitted.if_separating(METHOD, sample, network):
-            return built
+    layers = [narrow]
+    with contextlib.suppress(InputError):  # it may be too large
+        layers.append(projection(sample))
+    if fitting := [
+        _repeated(sample, each, width) for each in layers if each.width <= (width or each.width)
+    ]:
+        return max(fitting, key=lambda each: min(each.margins_squared))
     if width == 1:
         raise InputError("width must be at least 2, since no one plane separates these classes")
     raise UndecidedError(
@@ -52,13 +58,29 @@ def max_margin(sample: Sample, width: int | None) -> Fitted:
     )
 
 
+def _repeated(sample: Sample, built: Fitted, width: int | None) -> Fitted:
+    """Repeat a layer's neurons in turn up to a width, and split their readouts among the copies."""
+    neurons = np.arange(width or built.width) % built.width
+    copies = np.bincount(neurons).tolist()
+    readouts = [
+        Readout.of([each.weights[at] / copies[at] for at in neurons], each.intercept)
+        for each in built.readouts
+    ]
+    return Fitted.verified(_METHOD, sample, with_neurons(built.network, neurons), readouts)
+
+
 def _candidates(sample: Sample, width: int | None) -> list[tuple[FloatLayer, Indices]]:
     """List layers that seem to separate, the best first, with each neuron's number of copies."""
     points, signs, delta = sample.points.centred.floats, sample.signs, sample.float_delta
     sample.deadline.tick("training a first layer")
-    trainer = Trainer(points, signs, sample.deadline, floor=delta / 3)
-    start = trainer.random_layer(min(width or len(sample), _TRAINED_WIDTH))
-    layers = [trained := trainer.widened(start, width or start.width, guess=delta / 10)]
+    trainer = Trainer(points, signs, sample.deadline, delta)
+    size = min(width or len(sample), _TRAINED_WIDTH)
+    # A narrow layer has many poor local optima, and is cheap to train.
+    starts = [
+        trainer.random_layer(size) for _ in range(min(_TRAINED_WIDTH**2 // size**2, 8, len(sample)))
+    ]
+    rivals = [trainer.widened(each, width or size, guess=delta / 10) for each in starts]
+    layers = [trained := max(rivals, key=lambda each: trainer.margin(each, width or size))]
     share = width and width // signs.shape[1]
     parts = [
         attempt(partial(_mixture, points, own, trained, task, share, sample.deadline))

@@ -2,6 +2,7 @@
 
 import dataclasses
 from collections.abc import Iterator
+from fractions import Fraction
 from functools import partial
 
 import numpy as np
@@ -17,6 +18,7 @@ from certsep.theory.relu.readout import Readout
 from certsep.theory.relu.training import STEPS, FloatLayer, Trainer, activations
 from certsep.theory.sample import Sample, Scales
 
+_METHOD = "narrowest"
 _TRAININGS = 120
 _WORK = 2 * 10**10  # multiplications in all of them
 _REMOVALS = 4  # that are tried before a layer is given up
@@ -28,17 +30,17 @@ def narrowest(sample: Sample, enough: int = 1) -> Fitted:
     A threshold on one neuron is a plane, and no plane parts each of three classes from the rest.
     So unless two classes are linearly separable, the width is at least 2.
     """
-    network = _one_neuron(sample) or _compact(sample)
-    rivals = []
-    if (width := network.layers[0].n_outputs) > max(enough, 2):
-        rivals = attempt(partial(_trained, sample, width, max(enough, 2))) or []
-    for each in [*(exact_layer(sample.points, layer.neurons) for layer in rivals), network]:
-        if built := Fitted.if_separating("narrowest", sample, each):
-            return dataclasses.replace(built, is_least=built.width <= 2)
-    raise RuntimeError("certsep built a network that fails to separate the classes")
+    built = _one_neuron(sample) or _compact(sample)
+    if built.width > enough:
+        for layer in attempt(partial(_trained, sample, built.width + 1, max(enough, 2))) or ():
+            network = exact_layer(sample.points, layer.neurons)
+            if trained := Fitted.if_separating(_METHOD, sample, network):
+                built = trained
+                break
+    return dataclasses.replace(built, is_least=built.width <= 2)
 
 
-def _one_neuron(sample: Sample) -> Network | None:
+def _one_neuron(sample: Sample) -> Fitted | None:
     """Follow the plane of the greatest margin, or return None if there is proved to be none."""
     if len(sample.classes) > 2:
         return None
@@ -46,23 +48,42 @@ def _one_neuron(sample: Sample) -> Network | None:
     if (coef := prove(pair, Network(()), options, sample.deadline, {}).coef) is None:
         return None
     direction = objects(Readout.of(coef).numerators)
-    return unit_layer(sample.points, direction, [sample.points.heights(direction).min()])
+    network = unit_layer(sample.points, direction, [sample.points.heights(direction).min()])
+    if (built := Fitted.if_separating(_METHOD, sample, network)) is None:
+        raise RuntimeError("certsep built a network that fails to separate the classes")
+    return built
 
 
-def _compact(sample: Sample) -> Network:
-    """Take the compact layer without its constant neuron, for which the intercept stands in."""
-    network = build(sample, Scales.of(sample.geometry), "compact").network
-    return with_neurons(network, np.flatnonzero([any(w) for w in network.layers[0].weight]))
+def _compact(sample: Sample) -> Fitted:
+    """Take the compact layer, with an intercept in place of its constant neuron.
+
+    It keeps its own readouts: its margin can be so small that the best ones take minutes.
+    """
+    built = build(sample, Scales.of(sample.geometry), "compact")
+    [layer], readouts = built.network.layers, []
+    is_sloped, biases = np.array([any(w) for w in layer.weight]), np.array(layer.bias)
+    for each in built.readouts:
+        weights = np.array(each.weights)
+        readouts.append(
+            Readout.of(weights[is_sloped], sum((weights * biases)[~is_sloped], Fraction(0)))
+        )
+    network = with_neurons(built.network, np.flatnonzero(is_sloped))
+    return Fitted.verified(_METHOD, sample, network, readouts)
 
 
-def _trained(sample: Sample, widest: int, enough: int) -> list[FloatLayer]:
+def _trained(sample: Sample, too_wide: int, enough: int) -> list[FloatLayer]:
     """List layers below this width that seem to separate the classes, the narrowest first."""
-    found = list(_Search(sample).run(widest, enough))[::-1]
-    if not found:
-        return []
-    points, floor = sample.points.centred.floats, sample.float_delta / 3
-    trainer = partial(Trainer, points, sample.signs, sample.deadline, floor)
-    return [attempt(lambda: trainer().widened(found[0], found[0].width)) or found[0], *found]
+    found = list(_Search(sample).run(too_wide, enough))[::-1]
+    widest_margin = attempt(partial(_widened, sample, found[0])) if found else None
+    return [widest_margin, *found] if widest_margin else found
+
+
+def _widened(sample: Sample, layer: FloatLayer) -> FloatLayer:
+    """Widen the margin from where it is and, since a tiny one is hard to leave, from a guess."""
+    delta = sample.float_delta
+    trainer = Trainer(sample.points.centred.floats, sample.signs, sample.deadline, delta)
+    rivals = [trainer.widened(layer, layer.width, guess) for guess in (0, delta / 10, delta / 100)]
+    return max(rivals, key=lambda each: trainer.margin(each, layer.width))
 
 
 class _Search:

@@ -17,6 +17,7 @@ from certsep.search.engines import lbfgs
 from certsep.theory.proposals import whitened
 
 STEPS = 200
+_WORK = 3 * 10**9  # steps times cells times neurons, past which a descent takes fewer steps
 _RIDGES = 1e-2, 1e-5  # to separate whitened points
 _SLACKS = 1, 0.3, 0.1, 0.03  # to widen a margin: about the sum of the rows' shortfalls
 
@@ -57,16 +58,16 @@ def activations(points: Floats, neurons: Floats) -> Floats:
 class Trainer:
     """Trains layers on fixed points, with one column of signs a task.
 
-    Descent runs on whitened points. Given a `floor`, a direction whose spread is below it is not
-    stretched to the full, since a wide margin has little use for it.
+    Descent runs on whitened points. Given the distance δ between the classes, a direction whose
+    spread is well below that is not stretched to the full, since a wide margin has no use for it.
     """
 
-    def __init__(self, points: Floats, signs: Floats, deadline: Deadline, floor: float = 0) -> None:
+    def __init__(self, points: Floats, signs: Floats, deadline: Deadline, delta: float = 0) -> None:
         self._points, self._signs, self._deadline = points, signs, deadline
         self._mean, self._random = points.mean(axis=0), np.random.default_rng(0)
-        if floor:
+        if delta:
             _, spreads, axes = np.linalg.svd(points - self._mean, full_matrices=False)
-            self._back = axes.T / np.hypot(spreads / np.sqrt(len(points)), floor)
+            self._back = axes.T / np.hypot(spreads / np.sqrt(len(points)), delta / 3)
         else:
             self._back = whitened(points)[1]
         self._table = np.c_[(points - self._mean) @ self._back, np.ones(len(points))]
@@ -142,7 +143,8 @@ class Trainer:
         lengths, sizes = (np.linalg.norm(each, axis=1) + 1e-9 for each in (neurons, layer.readouts))
         factors = np.sqrt(sizes / lengths)[:, None]
         start = _packed(neurons * factors, layer.readouts / factors, layer.intercepts)
-        layer = unpacked(lbfgs.descend(objective, start, STEPS))
+        steps = int(np.clip(_WORK // (table.size * width), STEPS // 5, STEPS))
+        layer = unpacked(lbfgs.descend(objective, start, steps))
         weights = layer.neurons[:, :-1] @ self._back.T
         return layer._replace(neurons=np.c_[weights, layer.neurons[:, -1] - weights @ self._mean])
 

@@ -102,16 +102,7 @@ class DirectionSearch:
             segments, ends = _segments(heights, self._codes, self._n_classes, penalty)
             if not 0 < len(ends) < _MOST_SEGMENTS:
                 continue
-            table = np.c_[points, np.zeros((len(points), len(ends)))]
-            sides = []
-            for sign, boundary in ((1, segments - 1), (-1, segments)):
-                rows = np.flatnonzero((segments >= 0) & (boundary >= 0) & (boundary < len(ends)))
-                side = table[rows]
-                side[np.arange(len(rows)), d + boundary[rows]] = -1
-                sides.append(sign * side)
-            plane = 30 * np.r_[direction, ends]
-            for ridge in (1e-4, 1e-9):
-                plane = hinge.fit_plane(np.vstack(sides), plane, ridge, self._deadline)
+            plane = fit_to_segments(points, segments, np.r_[direction, ends], self._deadline)
             if not 0 < (length := np.linalg.norm(plane[:d])) < np.inf:
                 return
             yield (direction := plane[:d] / length)
@@ -131,6 +122,21 @@ class DirectionSearch:
                 runs, direction = int(counts.min()), direction + turns[counts.argmin()] * across
                 direction /= np.linalg.norm(direction)
         return direction
+
+
+def fit_to_segments(points: Floats, segments: Indices, start: Floats, deadline: Deadline) -> Floats:
+    """Refit a direction, followed by its cuts, to keep each point within its segment, if not -1."""
+    d = points.shape[1]
+    table, sides = np.c_[points, np.zeros((len(points), len(start) - d))], []
+    for sign, boundary in ((1, segments - 1), (-1, segments)):
+        rows = np.flatnonzero((segments >= 0) & (boundary >= 0) & (boundary < len(start) - d))
+        side = table[rows]
+        side[np.arange(len(rows)), d + boundary[rows]] = -1
+        sides.append(sign * side)
+    plane = 30 * start
+    for ridge in (1e-4, 1e-9):
+        plane = hinge.fit_plane(np.vstack(sides), plane, ridge, deadline)
+    return plane
 
 
 def _segments(

@@ -4,6 +4,7 @@ Join each point to the nearest point of another class in its cell. A boundary be
 crosses many such links and most other planes cross few, so cuts are chosen to cross the most.
 """
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -66,9 +67,15 @@ def find_grid(
     most_cuts: int,
     seed: int,
     deadline: Deadline,
+    gaps: Sequence[tuple[Floats, Floats]] = (),
 ) -> list[tuple[Floats, Indices]]:
-    """Return directions, each with every point's interval along it. There may be none."""
-    random, cuts, used = np.random.default_rng(seed), list[Cut](), dict[int, Floats]()
+    """Return directions, each with every point's interval along it. There may be none.
+
+    `gaps` are directions with heights to cut at first. Cuts that prove needless are dropped.
+    """
+    random, used = np.random.default_rng(seed), {id(way): way for way, _ in gaps}
+    cuts = [Cut(0, height, way) for way, heights in gaps for height in heights]
+    most_cuts += len(cuts)
     while (links := _links(points, codes, _cells(points, cuts))) is not None:
         deadline.tick(f"choosing cut {len(cuts) + 1:,} along {len(used)} projections")
         rivals = [links.best_cut(direction) for direction in used.values()]

@@ -5,6 +5,7 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from fractions import Fraction
+from functools import partial
 from typing import Any, Literal
 
 import numpy as np
@@ -29,7 +30,7 @@ from certsep.theory.sigmoid.scales import as_rows
 
 EXACT_UP_TO = 1000  # distinct points in the plane, for which every direction is tried
 _MOST_ORDERED_CLASSES = 4  # up to here, every order of the classes is tried
-_GRID_DIMENSIONS, _MOST_CUTS = 12, 150
+_GRID_DIMENSIONS, _GAP_DIMENSIONS, _MOST_CUTS = 12, 64, 150
 _NEARLY = 1 - Fraction(1, 10**6)
 
 
@@ -101,23 +102,42 @@ def one_projection(sample: Sample, seed: int) -> tuple[Slabs, bool]:
 
 def several_projections(sample: Sample, most: int, most_cuts: int, seed: int) -> list[Slabs] | None:
     """Find two or more directions whose cells each hold one class, or return None."""
-    from certsep.theory.sigmoid.grid import find_grid  # imports SciPy
+    # These import SciPy.
+    from certsep.theory.sigmoid.components import gapped_directions
+    from certsep.theory.sigmoid.grid import find_grid
 
-    def search() -> list[Slabs]:
-        white, back = (a[:, :_GRID_DIMENSIONS] for a in whitened(sample.points.centred.floats))
-        hints = DirectionSearch(white, sample.codes, seed, sample.deadline).promising()
-        cuts, found = min(most_cuts, _MOST_CUTS), []
-        for way, places in find_grid(white, sample.codes, hints, most, cuts, seed, sample.deadline):
-            intervals = np.unique(places, return_inverse=True)[1].reshape(len(sample))
-            found.append(Slabs(_whole(back @ way), intervals))
-        return found
+    codes, deadline = sample.codes, sample.deadline
 
-    found = attempt(search) or []
+    def search(most_cuts: int, *, from_gaps: bool) -> list[Slabs]:
+        kept = _GAP_DIMENSIONS if from_gaps else _GRID_DIMENSIONS
+        white, back = (a[:, :kept] for a in whitened(sample.points.centred.floats))
+        if not from_gaps:
+            hints = DirectionSearch(white, codes, seed, deadline).promising()
+            ways = find_grid(white, codes, hints, most, most_cuts, seed, deadline)
+        elif (gaps := gapped_directions(white, most, seed, deadline))[1:]:
+            ways = find_grid(white, codes, [], len(gaps), most_cuts, seed, deadline, gaps)
+        else:
+            return []
+        return [
+            Slabs(_whole(back @ way), np.unique(at, return_inverse=True)[1].reshape(len(sample)))
+            for way, at in ways
+        ]
+
+    grids, most_cuts = [], min(most_cuts, _MOST_CUTS)
+    for from_gaps in (True, False):
+        found = attempt(partial(search, most_cuts, from_gaps=from_gaps)) or []
+        if _is_grid(sample, found):
+            grids.append(found)
+            most_cuts = min(most_cuts, sum(each.count for each in found))  # a rival must do better
+    return min(grids, key=lambda grid: sum(each.count for each in grid), default=None)
+
+
+def _is_grid(sample: Sample, found: list[Slabs]) -> bool:
+    """Whether these are two or more directions with true gaps, and one class in each cell."""
     if len(found) < 2 or not all(s.count > 1 and s.gap_squared(sample.points) for s in found):
-        return None
+        return False
     cells = list(zip(*(each.intervals.tolist() for each in found), strict=True))
-    is_pure = len(set(cells)) == len(set(zip(cells, sample.codes.tolist(), strict=True)))
-    return found if is_pure else None
+    return len(set(cells)) == len(set(zip(cells, sample.codes.tolist(), strict=True)))
 
 
 def widened(sample: Sample, slabs: Slabs) -> Slabs:
