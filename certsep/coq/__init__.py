@@ -1,0 +1,1 @@
+"""Proofs in Coq of the kernel and of the papers' theorems, and certificates as Coq files."""
