@@ -11,6 +11,7 @@ import click
 
 from certsep.claims.envelope import Json, Proof, Question, proof_of
 from certsep.claims.registry import question_of, read_certificate
+from certsep.claims.regression.design import Design
 from certsep.claims.scope import Scope
 from certsep.claims.separability.bundle import coverage, describe_coverage
 from certsep.claims.separability.claim import PairProof, layers_of
@@ -51,17 +52,10 @@ def check(cert: str, source: Source, ignore_notes: bool, as_json: bool, **counts
     again if one was used.
     """
     try:
-        found = read_certificate(cert)
-        first = found[0] if isinstance(found, tuple) else found
-        question, notes = question_of(first), {} if ignore_notes else first.notes
-        if not question.is_regression:
-            refuse_options(ROLES, "is for a regression's certificate")
-        claims, flags, covered = _Request(found, question, notes, source, counts_in(counts)).run()
+        request = Request.of(read_certificate(cert), source, counts, ignore_notes=ignore_notes)
+        question, (claims, flags, _, covered) = request.question, request.run()
     except InvalidCertificateError as error:
-        fault = {"condition": error.condition, "row": error.row, "message": str(error)}
-        record: Json = {"valid": False, "results": [], **fault}
-        console.answer(f"Rejected. {printable(error)}", record, as_json)
-        return Exit.REJECTED
+        return rejected(error, as_json)
     results, lines = [], []
     for claim, scope in claims:
         lines.append(f"Confirmed: {question.confirmation(claim, scope)}")
@@ -74,14 +68,25 @@ def check(cert: str, source: Source, ignore_notes: bool, as_json: bool, **counts
     return Exit.PROVED
 
 
-class _Confirmed(NamedTuple):
+def rejected(error: InvalidCertificateError, as_json: bool) -> int:
+    """Say which condition a certificate fails."""
+    fault = {"condition": error.condition, "row": error.row, "message": str(error)}
+    record: Json = {"valid": False, "results": [], **fault}
+    console.answer(f"Rejected. {printable(error)}", record, as_json)
+    return Exit.REJECTED
+
+
+class Confirmed(NamedTuple):
+    """Claims that hold, and what they were held to."""
+
     claims: Sequence[tuple[Any, Scope]]
     flags: Flags  # that the data was read by
+    data: Inputs | Design
     coverage: Sequence[Json] | None = None  # of a bundle
 
 
 @dataclass(frozen=True)
-class _Request:
+class Request:
     """A certificate or a bundle, the notes that may be followed, and the flags that were given."""
 
     found: Any
@@ -90,7 +95,16 @@ class _Request:
     given: Source
     counts: Counts
 
-    def run(self) -> _Confirmed:
+    @classmethod
+    def of(cls, found: Any, source: Source, counts: Json, *, ignore_notes: bool) -> "Request":
+        """Take what `read_certificate` found, with the values of `count_options`."""
+        first = found[0] if isinstance(found, tuple) else found
+        question, notes = question_of(first), {} if ignore_notes else first.notes
+        if not question.is_regression:
+            refuse_options(ROLES, "is for a regression's certificate")
+        return cls(found, question, notes, source, counts_in(counts))
+
+    def run(self) -> Confirmed:
         """Read with the recorded flags and, if that fails, with the recorded guesses as well.
 
         In this order a file that was saved again in another way is still confirmed, and so is a
@@ -110,17 +124,17 @@ class _Request:
                 raise InputError(f"{error} (the certificate asks for {asked})") from None
             raise
 
-    def _confirm(self, source: Source) -> _Confirmed:
+    def _confirm(self, source: Source) -> Confirmed:
         inputs = Inputs.read(source, allows_all=True)
         inputs.announce()
         if not isinstance(self.found, tuple):
-            return _Confirmed([self._verify(proof_of(self.found), inputs)], source.flags)
+            return Confirmed([self._verify(proof_of(self.found), inputs)], source.flags, inputs)
         entries = enumerate(map(proof_of, self.found), start=1)
         claims = [self._verify_entry(proof, inputs, number) for number, proof in entries]
         covered = coverage([scope for _, scope in claims], len(inputs.problem.classes))
-        return _Confirmed(claims, source.flags, covered)
+        return Confirmed(claims, source.flags, inputs, covered)
 
-    def _confirm_regression(self, source: Source) -> _Confirmed:
+    def _confirm_regression(self, source: Source) -> Confirmed:
         proof, given, two = proof_of(self.found), self.given, self.notes.get("two_classes")
         if "successes" in self.counts:  # the given outcome outranks a noted one
             flags = {k: v for k, v in source.flags.items() if k != "label" or k in given.flags}
@@ -148,7 +162,7 @@ class _Request:
         if "successes" in counts:
             # These two are the outcome. Weights still count, since they could hide a predictor.
             scope = replace(scope, total_columns=scope.total_columns - 2)
-        return _Confirmed([(claim, scope)], flags)
+        return Confirmed([(claim, scope)], flags, design)
 
     def _verify_entry(self, proof: PairProof, inputs: Inputs, number: int) -> tuple[Any, Scope]:
         layers = layers_of(proof.claim)
