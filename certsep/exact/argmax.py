@@ -90,25 +90,42 @@ class ArgmaxSystem(System):
         members = (np.flatnonzero(self.rivals.codes == k) for k in range(self.rivals.n_classes))
         return [(rows, self.view.take(rows) if self.view else None) for rows in members]
 
+    def _contenders(
+        self, coef: Sequence[int], among: Mask | None
+    ) -> Iterator[tuple[Edge, tuple[int, ...], Indices]]:
+        """Yield each class and rival, their normal, and the points that may be lowest along it."""
+        table = objects(coef).reshape(self.rivals.n_classes, -1)
+        for own, (members, view) in enumerate(self._by_class):
+            for rival in np.delete(np.arange(len(table)), own).tolist():
+                at = np.arange(len(members))
+                if among is not None:
+                    at = at[among[self.rivals.rows(members, rival)]]
+                if len(at):
+                    normal = tuple(table[own] - table[rival])
+                    if view:
+                        [at] = view.contenders(normal, self.points.signs[members], [at])
+                    yield (own, rival), normal, members[at]
+
     def least_leads(
         self, coef: Sequence[int], deadline: Deadline, among: Mask | None = None
     ) -> Iterator[tuple[Edge, Fraction, int]]:
         """Yield each class and rival, their least lead without intercepts, and a row with it."""
-        table = objects(coef).reshape(self.rivals.n_classes, -1)
-        for own, (members, view) in enumerate(self._by_class):
-            for rival in np.delete(np.arange(len(table)), own).tolist():
-                deadline.tick()
-                at, normal = np.arange(len(members)), tuple(table[own] - table[rival])
-                if among is not None:
-                    at = at[among[self.rivals.rows(members, rival)]]
-                if not len(at):
-                    continue
-                if view:
-                    [at] = view.contenders(normal, self.points.signs[members], [at])
-                chosen = np.zeros(len(self.rivals.codes), dtype=bool)
-                chosen[members[at]] = True
-                lead, point = self.points.least_score(Plane(normal, 0), chosen)
-                yield (own, rival), lead, int(self.rivals.rows(point, rival))
+        for edge, normal, points in self._contenders(coef, among):
+            deadline.tick()
+            chosen = np.zeros(len(self.rivals.codes), dtype=bool)
+            chosen[points] = True
+            lead, point = self.points.least_score(Plane(normal, 0), chosen)
+            yield edge, lead, int(self.rivals.rows(point, edge[1]))
+
+    def nearest_points(self, plane: Plane) -> Indices:
+        """Return every point that has the least lead of all. The features must be exact."""
+        least, found = self.least_score(plane)[0], set[int]()
+        for (own, rival), normal, points in self._contenders(plane.coef, None):
+            level = (least - plane.intercept[own] + plane.intercept[rival]) / self.features.unit
+            top, bottom = level.as_integer_ratio()
+            products = zip(points, self.features.dot(points, normal, Deadline()), strict=True)
+            found.update(point for point, (p, q) in products if p * bottom == top * q)
+        return np.array(sorted(found))
 
     def least_score(self, plane: Plane, among: Mask | None = None) -> tuple[Fraction, int]:
         leads, intercepts = self.least_leads(plane.coef, Deadline(), among), plane.intercept

@@ -1,0 +1,1 @@
+"""Whether one argmax layer gets every class right, and with what margin."""
