@@ -31,18 +31,24 @@ __all__ = [
     "Separation",
     "UndecidedError",
     "certify",
+    "certify_classifier",
+    "certify_joint",
     "certify_multiclass",
     "certify_sets",
     "check",
     "detect_separation",
     "load_data",
+    "margin_rows",
 ]
 
 _released.forward_moved_modules()
 
 # What `certify` does not need is imported when it is first used, so that it starts quickly.
 _DEFERRED = {
+    "certify_classifier": "claims.classifier.api",
+    "certify_joint": "claims.joint.api",
     "check": "claims.registry",
+    "margin_rows": "claims.margin_rows",
     "detect_separation": "claims.regression.api",
     "Separation": "claims.regression.result",
 }
@@ -52,6 +58,9 @@ if TYPE_CHECKING:
     from certsep import experiments as experiments
     from certsep import testing as testing
     from certsep import theory as theory
+    from certsep.claims.classifier.api import certify_classifier
+    from certsep.claims.joint.api import certify_joint
+    from certsep.claims.margin_rows import margin_rows
     from certsep.claims.registry import check
     from certsep.claims.regression.api import detect_separation
     from certsep.claims.regression.result import Separation

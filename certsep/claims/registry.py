@@ -5,8 +5,14 @@ from typing import Any, overload
 from certsep.claims.cells import result as cells
 from certsep.claims.cells.claim import CellClaim
 from certsep.claims.cells.result import CellCertificate
+from certsep.claims.classifier import result as classifier
+from certsep.claims.classifier.claim import ClassifierClaim
+from certsep.claims.classifier.result import ClassifierCertificate
 from certsep.claims.envelope import Question, Result, proof_of, result_in
 from certsep.claims.fields import Fields, parse
+from certsep.claims.joint import result as joint
+from certsep.claims.joint.claim import JointClaim
+from certsep.claims.joint.result import JointCertificate
 from certsep.claims.kernel import require
 from certsep.claims.regression import result as regression
 from certsep.claims.regression.claim import SeparationClaim
@@ -25,7 +31,13 @@ from certsep.runtime.deadline import Deadline
 from certsep.runtime.files import PathLike, read_bytes
 from certsep.tables.load import several
 
-QUESTIONS = [separability.QUESTION, regression.QUESTION, cells.QUESTION]
+QUESTIONS = [
+    separability.QUESTION,
+    regression.QUESTION,
+    cells.QUESTION,
+    joint.QUESTION,
+    classifier.QUESTION,
+]
 
 
 @overload
@@ -34,6 +46,14 @@ def check(certificate: Certificate, X: Any, y: Any, network: Network | None = No
 def check(
     certificate: CellCertificate, X: Any, y: Any, network: Network | None = None
 ) -> CellClaim: ...
+@overload
+def check(
+    certificate: JointCertificate, X: Any, y: Any, network: Network | None = None
+) -> JointClaim: ...
+@overload
+def check(
+    certificate: ClassifierCertificate, X: Any, y: Any, network: Network | None = None
+) -> ClassifierClaim: ...
 @overload
 def check(
     certificate: Separation, X: Any, y: Any, *, categorical: Any = (), sample_weight: Any = None

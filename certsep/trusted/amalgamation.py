@@ -16,6 +16,8 @@ PARTS: dict[str, tuple[str, ...]] = {
     "short": (),
     "bundles": (),
     "regression": (),
+    "joint": (),
+    "classifier": (),
     "plain_csv": (),
     "problem_file": (),
     "dense": ("dense", "relu", "linear", "leaky"),
@@ -23,6 +25,7 @@ PARTS: dict[str, tuple[str, ...]] = {
     "smooth": ("sigmoid", "tanh"),
     "inverse": ("sigmoid", "tanh"),
     "cells": ("sigmoid", "tanh"),
+    "enclosed_joint": (),
     "command": (),
 }
 FULL_CHECKER = Path(__file__).parents[1] / "checker.py"
