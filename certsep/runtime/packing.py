@@ -40,7 +40,7 @@ def unpack(file: IO[bytes], packing: str, where: str) -> io.BytesIO:
     with decoding(where, f"a {packing} file"):
         with opener(file) as packed:
             size = 0
-            while chunk := packed.read(2**22):
+            while chunk := packed.read(2**20):
                 limits.require_expansion(size := size + len(chunk), where)
         file.seek(0)
         with opener(file) as packed:

@@ -7,15 +7,13 @@ import numpy as np
 from certsep.errors import InputError
 from certsep.exact.arguments import shown
 from certsep.exact.assemble import divided, from_entries, side_by_side
-from certsep.exact.matrix import ExactMatrix, Indices, Matrix
+from certsep.exact.matrix import ExactMatrix, Matrix
 from certsep.exact.sparse_matrix import is_better_sparse
 from certsep.runtime import limits
 from certsep.tables.dataset import Dataset, Details, Extent, Origin, dataset_of
 from certsep.tables.guessing.roles import Roles
-from certsep.tables.guessing.variables import Variable
 from certsep.tables.lazy import Mapped
 
-_GAP = "(missing)"
 _Levels = dict[int, list[str]]  # by a feature's place among the features
 
 
@@ -29,20 +27,9 @@ def encode(files: Sequence[Roles]) -> list[Dataset]:
         cells.append({})
         for k, column in enumerate(roles.features if roles.categorical else ()):
             if column in roles.categorical:
-                cells[-1][k], own = _levels(roles.categorical[column], roles.rows)
+                cells[-1][k], own = roles.categorical[column].levels(roles.rows)
                 levels[k] = list(dict.fromkeys([*levels.get(k, ()), *own]))
     return [_dataset(roles, own, levels) for roles, own in zip(files, cells, strict=True)]
-
-
-def _levels(variable: Variable, rows: Indices) -> tuple[list[str], list[str]]:
-    """Return each cell's level and all the levels, the last of which is for any gaps."""
-    gaps = variable.missing[rows]
-    cells, levels = variable.levels(rows[~gaps]) if not gaps.all() else ([], [])
-    filled = iter(cells)
-    return [_GAP if gap else next(filled) for gap in gaps], [
-        *levels,
-        _GAP,
-    ] if gaps.any() else levels
 
 
 def _require_same_columns(first: Roles, second: Roles) -> None:
@@ -64,10 +51,6 @@ def _require_same_columns(first: Roles, second: Roles) -> None:
 def _dataset(roles: Roles, cells: _Levels, levels: _Levels) -> Dataset:
     table, rows, label, reading = roles.table, roles.rows, roles.label, roles.reading
     origins = _origins(roles, levels)
-    y, classes = roles.y, []
-    if label is not None and label.has_levels:
-        texts, order = label.levels(rows)
-        classes = list(map(dict(zip(texts, y.tolist(), strict=True)).get, order))
     is_ordered = label is not None and label.declared.kind == "ordered"
     divisor = roles.options.divide
     points = divided(_points(roles, cells, levels), divisor)
@@ -78,9 +61,9 @@ def _dataset(roles: Roles, cells: _Levels, levels: _Levels) -> Dataset:
     extent = Extent(len(roles.features), roles.n_columns, tuple(reading.set_aside.items()))
     return dataset_of(
         Details(
-            points, table.unit, reading.guessed, counts, extent, origins, tuple(classes), is_ordered
+            points, table.unit, reading.guessed, counts, extent, origins, roles.classes, is_ordered
         ),
-        y=y,
+        y=roles.y,
         label_name=None if label is None else label.name,
         rows=tuple(rows.tolist()),
         lines=None if table.lines is None else tuple(map(table.line, rows.tolist())),
@@ -109,11 +92,10 @@ def _points(roles: Roles, cells: _Levels, levels: _Levels) -> ExactMatrix:
     parts = [table.numbers(rows, list(numeric.values()), binary)] if numeric else []
     places = [k for k, column in numeric.items() for _ in range(roles.widths.get(column, 1))]
     places += [k for k, own in levels.items() for _ in own]
-    limits.require_sides(len(rows), len(places), what := f"{table.where}, one-hot encoded,")
-    dense = [
-        own for own in levels.values() if not is_better_sparse((len(rows), len(own)), len(rows))
-    ]
-    limits.require_table(len(rows), sum(map(len, dense)), what)
+    n_rows, what = len(rows), f"{table.where}, one-hot encoded,"
+    limits.require_sides(n_rows, len(places), what)
+    widths = [n for n in map(len, levels.values()) if not is_better_sparse((n_rows, n), n_rows)]
+    limits.require_table(n_rows, sum(widths), what)
     parts += [_one_hot(cells[k], own, what) for k, own in levels.items()]
     return side_by_side(parts).take_columns(np.argsort(places, kind="stable"))
 

@@ -38,6 +38,11 @@ pytestmark = [
             Fraction(10030022500, 676704033769),
         ),
         ("tables/Raisin_Dataset.xlsx", None),
+        ("tables/titanic.tab", None),
+        ("tables/heart_disease.tab", None),
+        ("tables/voicepath.csv", None),
+        ("tables/iris.sav --classes versicolor virginica", None),
+        ("tables/iris.dta --classes versicolor virginica", None),
         ("tables/colon.mat", "6.64886191180769"),
         ("separation/endometrial.csv", None),
         ("separation/silvapulle1981.csv", None),
@@ -74,6 +79,9 @@ def test_known_answers(command, expected):
         ("tables/winequality-red.csv", None, (1599, 11), "quality"),
         ("tables/penguins.csv", "species", (333, 10), "species"),
         ("tables/Raisin_Dataset.xlsx", None, (900, 7), "Class"),
+        ("tables/titanic.tab", None, (2201, 8), "survived"),
+        ("tables/heart_disease.tab", None, (297, 25), "diameter narrowing"),
+        ("separation/HDSS.rda", "WTSSHI", (300, 14), "WTSSHI"),
         ("tables/colon.mat", None, (62, 2000), "Y"),
         ("tables/ionosphere.csv", None, (351, 34), 34),
         ("tables/banknote_authentication.csv", None, (1372, 4), 4),
@@ -87,6 +95,13 @@ def test_known_answers(command, expected):
 def test_every_row_and_column_is_read(name, label, shape, label_name):
     data = load_data(FOLDER / name, label)
     assert (data.X.shape, data.label_name, data.warnings) == (shape, label_name, ())
+
+
+@pytest.mark.parametrize(("name", "kind"), [("iris.sav", np.float64), ("iris.dta", np.float32)])
+def test_iris_as_statistical_packages_store_it(name, kind):
+    stored, text = load_data(FOLDER / "tables" / name), load_data("data/iris.csv")
+    assert stored.X.tolist() == text.X.astype(float).astype(kind).tolist()
+    assert stored.y.tolist() == text.y.tolist()
 
 
 @pytest.mark.parametrize(("other", "margin"), [(2, "0.387513808164848"), (3, "1.32880814515306")])

@@ -2,8 +2,11 @@
 
 import gzip
 import io
+import lzma
+import os
 import pickle
 import struct
+import sys
 import tracemalloc
 import zipfile
 import zlib
@@ -11,6 +14,7 @@ from pathlib import Path
 
 import numpy as np
 import openpyxl
+import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
@@ -19,14 +23,11 @@ import scipy.sparse
 from helpers import run
 from hypothesis import given
 from hypothesis import strategies as st
+from table_writers import ods, saved_as, written
 
 from certsep import InputError, load_data
 from certsep.runtime import limits
-
-
-def written(write):
-    write(file := io.BytesIO())
-    return file.getvalue()
+from certsep.runtime.isolation import isolated
 
 
 def workbook(*cells):
@@ -71,6 +72,15 @@ BINARY = {
     "b.mat": matlab(compress=True, X=np.eye(2), y=[0, 1]),
     "a.npz": written(lambda file: np.savez_compressed(file, X=np.eye(2), y=[0, 1])),
 }
+
+
+APART = {"a.mat", "a.arrow", "a.sav", "a.dta", "a.xpt", "a.rds", "a.xls", "a.ods"}
+SMALL = pd.DataFrame({"u": [1.0, 2.0], "y": ["a", "b"]})
+BINARY |= {f"a.{kind}": saved_as(kind, SMALL) for kind in ("arrow", "sav", "dta", "xpt", "rds")}
+BINARY |= {f"a.{kind}": saved_as(kind, SMALL) for kind in ("xls", "ods")}
+BINARY["sparse.npz"] = written(
+    lambda file: scipy.sparse.save_npz(file, scipy.sparse.csr_array(np.eye(2)), compressed=False)
+)
 
 
 @pytest.mark.usefixtures("workspace")
@@ -125,6 +135,14 @@ BOMBS = {
     "sparse.mat": lambda: matlab(X=scipy.sparse.csc_array((10**9, 2))),
     "a.parquet": lambda: parquet(u=np.zeros(10**6, np.int8), y=np.zeros(10**6, np.int8)),
     "text.parquet": _repeated_text,
+    "sparse.npz": lambda: written(
+        lambda file: scipy.sparse.save_npz(file, scipy.sparse.csc_array((10**9, 2)))
+    ),
+    "lists.parquet": lambda: parquet(u=[np.zeros(10**6, np.int8)] * 2, y=[0, 1]),
+    "a.xz": lambda: lzma.compress(bytes(2**25), preset=0),
+    "a.jsonl": lambda: "".join(f'{{"{k}": 1}}\n' for k in range(2000)).encode(),
+    "a.ods": lambda: ods([[1, 0]], repeats=2**20),
+    "a.arrow": lambda: saved_as("arrow", pd.DataFrame(np.zeros((10**6, 2), np.int8))),
     "wide.svm": lambda: b"1 1:1\n0 999999999999:1\n",
     "levels.arff": lambda: (  # a level that a row omits is not held sparsely
         b"@relation r\n" + b"@attribute u {a,b}\n" * 2000 + b"@data\n" + b"{0 b}\n" * 4000
@@ -161,6 +179,26 @@ def test_the_limits_on_text(limit, text, monkeypatch):
         load_data(io.StringIO(text))
 
 
+@pytest.mark.parametrize("kind", ["sav", "dta", "xpt", "rds", "xls", "ods", "arrow", "jsonl"])
+def test_the_limit_on_cells_holds_for_every_format(kind, monkeypatch):
+    data = saved_as(kind, pd.DataFrame({"u": np.arange(30.0), "y": ["a", "b"] * 15}))
+    monkeypatch.setattr(limits, "MAX_TABLE_CELLS", 50)
+    with pytest.raises(InputError, match="the limit is 50"):
+        load_data(io.BytesIO(data))
+
+
+def test_a_crash_of_a_library_is_an_error_and_the_next_file_is_read():
+    with pytest.raises(ValueError, match="damaged"):
+        isolated(os.abort)
+    assert len(load_data(io.BytesIO(BINARY["b.mat"])).y) == 2
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="only Linux enforces the limit")
+def test_a_library_cannot_fill_the_memory():
+    with pytest.raises(ValueError, match="past the limit of 6,442,450,944 bytes"):
+        isolated(np.empty, 2**30)
+
+
 def assert_read_or_refused(data, **options):
     try:
         found = load_data(io.BytesIO(data), **options)
@@ -173,13 +211,20 @@ def assert_read_or_refused(data, **options):
 TEXTS = {
     "csv": b'Title\n,u;"v w";y\n#,cm;g;\n0;1,5;"a\nb";1\n1;-2e3;NA;0\n2;1.000,5;c;1\nTotal;;;\n',
     "spaces": b'# u v y\n"1" 1.5 "a b" 1\n"2" -2 c 0\n"3" 7 c 1\n',
+    "orange": b"u\tv\ty\nc\ta b\td\n\tmeta\tclass\n1.5\ta\t0\n?\tb\t1\n2\ta\t1\n",
+    "jsonl": b'{"u": 1.5, "v": [1, 2], "y": "a"}\n{"u": null, "v": [0, 2e3], "y": "b"}\n'
+    b'{"u": -2, "v": [3, 4], "y": "b"}\n',
     "libsvm": b"+1 qid:1 1:0.5 3:-2e3 # c\n-1 2:1\n-1\n",
     "arff": b"@relation r\n@attribute 'u v' real\n@attribute s string\n@attribute y {a,'b,c'}\n"
     b"@data\n1.5,'x\\'',a % c\n{0 2,1 z,2 'b,c'}\n?,z,a\n",
 }
 
 
-@pytest.mark.parametrize("name", [*TEXTS, *BINARY])
+# Each crash of a library costs a new helper process.
+@pytest.mark.parametrize(
+    "name",
+    [*TEXTS, *(pytest.param(n, marks=pytest.mark.slow) if n in APART else n for n in BINARY)],
+)
 def test_fuzzed_files_are_read_or_refused(name):
     whole, random = (TEXTS | BINARY)[name], np.random.default_rng(0)
     alphabet = list(whole) if name in TEXTS else [0, 1, 5, 14, 15, 127, 255, *whole]

@@ -33,8 +33,9 @@ def read_parquet(file: IO[bytes], reading: Reading) -> Table:
             schema = declared if declared.names == schema.names else schema
         usable = [field.name for field in schema if _is_usable(field.type)]
         # As a dictionary, a long text that fills a column is held once.
-        flat = [column.path for column in opened.schema]
-        opened = parquet.ParquetFile(file, pre_buffer=False, read_dictionary={*flat} & {*usable})
+        flat = {column.path for column in opened.schema}
+        plain = [own.name for own in schema if own.name in flat and not _is_dictionary(own.type)]
+        opened = parquet.ParquetFile(file, pre_buffer=False, read_dictionary=plain)
         reading.notices.append("Parquet")
         return _table(opened.read(columns=usable, use_threads=False), schema, reading)
 

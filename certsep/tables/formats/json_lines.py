@@ -30,6 +30,9 @@ def read_json_lines(text: Text, reading: Reading) -> Table:
                 rows[number] = decoder.decode(line)
                 names |= dict.fromkeys(rows[number].keys())
             limits.require_table(len(rows), len(names), text.where)
+    names = (
+        dict.fromkeys(max(rows.values(), key=len, default=())) | names
+    )  # as the fullest has them
     reading.notices += ["JSON Lines", f"{reading.options.numbers} numbers"]
     columns = [Series(n, np.fromiter((r.get(n) for r in rows.values()), object)) for n in names]
     table = table_of(columns, text.where, trusts_text=False)  # many writers quote their numbers

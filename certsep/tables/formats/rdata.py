@@ -68,9 +68,9 @@ def _series(values: Any) -> Series:
 
 
 def _factor(codes: Any, attributes: Any) -> Series:
-    levels = dict(enumerate(attributes["levels"].tolist(), 1))
-    cells = [None if code is None else levels[code] for code in _series(codes).values.tolist()]
-    declared = categories(levels.values(), "ordered" in attributes["class"])
+    levels = attributes["levels"].tolist()
+    cells = [levels[code - 1] if code else None for code in _series(codes).values.tolist()]
+    declared = categories(levels, "ordered" in attributes["class"])
     return Series("", np.array(cells, dtype=object), declared)
 
 

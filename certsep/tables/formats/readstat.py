@@ -21,6 +21,9 @@ def read_stat(file: IO[bytes], reading: Reading) -> Table:
     """Read a file. SAS keeps its value labels in a catalog beside it."""
     data, where, path = read_rest(file, reading.where), reading.where, Path(reading.where)
     reader = _READERS.get(data[:1], "read_dta")
+    is_open = data.startswith(b"<") and not data.endswith(b"</stata_dta>")
+    if is_open or (reader == "read_xport" and len(data) % 80):  # which the library lets pass
+        raise reading.error("it is cut short")
     with decoding(where, "a file of Stata, SPSS or SAS"):
         cells, about = isolated(_load, reader, data, where)
         sets = about["value_labels"]

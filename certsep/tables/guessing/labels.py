@@ -86,18 +86,30 @@ def label_variable(table: Table, column: int, options: ReadOptions) -> Variable:
 
 
 def read_labels(
-    variable: Variable, rows: Indices, reading: Reading, *, verbatim: bool
-) -> NDArray[Any]:
+    variable: Variable | None, rows: Indices, reading: Reading, *, verbatim: bool
+) -> tuple[NDArray[Any], tuple[Any, ...]]:
+    """Return the labels and, if the file declares the classes, those in their order."""
+    if variable is None:
+        return np.zeros(0), ()
+    y = _labels(variable, rows, reading, verbatim or variable.has_levels)
+    if not variable.has_levels:
+        return y, ()
+    texts, classes = variable.levels(rows)
+    return y, tuple(map(dict(zip(texts, y.tolist(), strict=True)).get, classes))
+
+
+def _labels(variable: Variable, rows: Indices, reading: Reading, verbatim: bool) -> NDArray[Any]:
     """Return ints if all the labels are whole numbers, and otherwise text."""
     whole = variable.whole_numbers(rows)
-    if whole and variable.declared.kind in ("text", "levels", "ordered"):
-        whole = whole if len(set(whole)) == len(set(variable.texts(rows))) else None  # 01 is not 1
-    if whole is not None and max(map(abs, whole)) < 2**63:
+    is_worded = variable.has_levels or variable.declared.kind == "text"
+    if whole and is_worded and len(set(whole)) < len(set(variable.texts(rows))):  # 01 and 1
+        whole = None
+    if whole and max(map(abs, whole)) < 2**63:
         return np.array(whole, dtype=np.int64)
-    if not (variable.words or variable.has_levels) and (numbers := variable.numbers(rows)).is_float:
+    if not (variable.words or is_worded) and (numbers := variable.numbers(rows)).is_float:
         return numbers.values[:, 0].copy()
     texts, classes = variable.levels(rows)
-    if not (verbatim or variable.has_levels):
+    if not verbatim:
         numbered = sum(map(spelling.looks_like_number, classes))
         if numbered > 1 and _has_stray_word(variable):  # which would also part 1 from 1.0
             raise variable.stray_word_error()

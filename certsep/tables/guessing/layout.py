@@ -84,15 +84,15 @@ def _holds_totals(block: TextCells, line: str, reading: Reading) -> bool:
         if is_number[-1]:
             found = block.numbers(np.flatnonzero(is_number), np.array([j]), lambda *_: line, False)
             *cells, total = map(Fraction, found.dense().to_objects()[:, 0])
-            # A total may be written with fewer digits than the cells, or summed in floats.
-            places = len(re.split("[.,]", f"{cell}.")[1])
-            slack = Fraction(1, 2 * 10**places) + abs(total) / 10**12
+            # The cells may have been rounded after they were summed, and in floats.
+            places = len(decimals[1]) if (decimals := re.search("[.,]([0-9]+)$", cell)) else 0
+            slack = Fraction(len(cells) if places else 1, 2 * 10**places) + abs(total) / 10**12
             is_sum.append(abs(sum(cells) - total) <= slack)
         elif not is_missing_number(cell):
             has_level |= cell in block.texts(np.arange(last[0]), j)
     if any(is_sum) and (has_level or not all(is_sum)):
         raise reading.error(f"{line} may hold totals, but has other cells too; remove or rename it")
-    if has_level or not all(is_sum):
+    if has_level or not all(is_sum) or np.all(block.non_numbers):
         reading.warn(f"{line} seems to hold totals, but not the sums", "it is read as data")
         return False
     return True

@@ -3,8 +3,6 @@
 from collections.abc import Callable, Collection, Sequence
 from itertools import takewhile
 
-import numpy as np
-
 from certsep.errors import InputError
 from certsep.runtime.text import named, quoted
 from certsep.tables import spelling
@@ -65,9 +63,7 @@ class Roles:
             unclear = [each for each in unclear if each.column not in self.categorical]
         self.rows = complete_rows(table, self.label, [*unclear, *needed], reading)
         is_verbatim = len(categorical) < len(options.categorical) or bool({*own} & {*as_levels})
-        self.y = np.zeros(0)
-        if self.label:
-            self.y = read_labels(self.label, self.rows, reading, verbatim=is_verbatim)
+        self.y, self.classes = read_labels(self.label, self.rows, reading, verbatim=is_verbatim)
 
     def _variable(self, column: int) -> Variable:
         return self._unclear.get(column) or Variable(self.table, column, self.options)

@@ -19,6 +19,8 @@ from certsep.tables.columns import references
 from certsep.tables.options import Column, ReadOptions
 from certsep.tables.table import Declaration, Table
 
+_GAP = "(missing)"
+
 
 @dataclass(frozen=True, eq=False)
 class Variable:
@@ -134,18 +136,27 @@ class Variable:
         return [int(cell) // unit for cell in cells]
 
     def levels(self, rows: Indices) -> tuple[list[str], list[str]]:
-        """Return each cell as a level, and the levels in order. Equal numbers are one level."""
-        if self.words or self.has_levels or self.declared.kind == "numerals":
-            texts = self.texts(rows)
-            declared = dict.fromkeys(self.declared.levels)
-            seen = set(texts)
-            return texts, [*filter(seen.__contains__, declared), *sorted(seen.difference(declared))]
-        found = self.numbers(rows)
-        values = found.to_objects()[:, 0].tolist()
-        # A float is named as it prints; text, by its value, so that 1.50 is 1.5.
-        written = dict(zip(values, self.texts(rows), strict=True)) if found.is_float else {}
-        names = {v: written.get(v) or number_text(Fraction(v)) for v in sorted(set(values))}
-        return [names[value] for value in values], list(names.values())
+        """Return each cell as a level, and the levels in order. A gap is the last of them."""
+        gaps = self.missing[rows]
+        cells, levels = ([], []) if gaps.all() else self._levels(rows[~gaps])
+        if not gaps.any():
+            return cells, levels
+        filled = iter(cells)
+        return [_GAP if gap else next(filled) for gap in gaps], [*levels, _GAP]
+
+    def _levels(self, rows: Indices) -> tuple[list[str], list[str]]:
+        texts, is_text = self.texts(rows), self.declared.kind in ("text", "numerals")
+        if self._are_numbers[self.present].all() and not self.has_levels:
+            found = self.numbers(rows)
+            values = found.to_objects()[:, 0].tolist()
+            # A float is named as it prints; a decimal, by its value, so that 1.50 is 1.5.
+            is_written = found.is_float or self.declared.kind == "text"
+            written = dict(zip(values, texts, strict=True)) if is_written else {}
+            names = {v: written.get(v) or number_text(Fraction(v)) for v in sorted(set(values))}
+            if not is_text or len(names) == len(set(texts)):  # as text, 01 is not 1
+                return [names[value] for value in values], list(names.values())
+        declared, seen = dict.fromkeys(self.declared.levels), set(texts)
+        return texts, [*filter(seen.__contains__, declared), *sorted(seen.difference(declared))]
 
     def stray_word_error(self) -> InputError:
         """Return the error for the first word in what should be a column of numbers."""
