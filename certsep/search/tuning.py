@@ -123,8 +123,8 @@ DESCENT_RIDGE = 1e-6
 """The share of the greatest second moment below which whitening magnifies no further."""
 GRAM_NEWTON_FROM = 300
 """Rows and columns, from which Newton's steps beat Wolfe's on a working set."""
-GRAM_MOST_ROWS, GRAM_ROWS_A_COLUMN = 6000, 2
-"""Rows beyond which their Cholesky factorisation costs more than iterating on the normal."""
+GRAM_FEW_ROWS, GRAM_MOST_ROWS, GRAM_ROWS_A_COLUMN = 1500, 6000, 2
+"""Rows up to which Cholesky beats iterating on the normal: always, and once that is slow."""
 GRAM_CG_STEPS, GRAM_CG_GAIN = 60, 0.02
 """Those iterations only have to thin the rows out, so a rough step will do."""
 GRAM_JITTER = 1e-12

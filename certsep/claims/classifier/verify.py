@@ -86,9 +86,9 @@ def verify_witness(
     most, at = greatest_lead(system, table, named)
     if claim.wrong_rows:
         is_distinct = len(set(claim.wrong_rows)) == len(claim.wrong_rows)
-        require(is_distinct, "wrong-rows", "a wrong row is repeated")
+        require(is_distinct, "misclassified", "a wrong row is repeated")
         row = int(sample.origins[at])
-        require(most <= 0, "wrong-rows", f"row {row} may be ahead of its rival", row)
+        require(most <= 0, "misclassified", f"row {row} may be ahead of its rival", row)
     if not (right := ~np.isin(sample.origins, claim.wrong_rows)).any():
         return
     least, at = system.least_score(layer_of(table), right)

@@ -7,6 +7,7 @@ length. The engines need to know no more, and the exact test then chooses the tr
 from __future__ import annotations
 
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -25,11 +26,19 @@ class Cells:
     dtype = np.dtype(np.float64)
     __array_ufunc__ = None  # so that NumPy leaves ``weights @ cells`` to this class
 
-    def __init__(self, points: Any, rivals: Rivals) -> None:
-        self.points, self.rivals = points, rivals
+    def __init__(self, points: FloatView, rivals: Rivals) -> None:
+        self._view, self.rivals = points, rivals
         self._is_own = rivals.codes[:, None] == np.arange(rivals.n_classes)
         self.shape = rivals.n_rows, rivals.n_classes * points.shape[1]
-        self.size = 2 * (rivals.n_classes - 1) * points.size
+
+    @cached_property
+    def points(self) -> Any:
+        """The points' view in float64, which is made only for a system that is multiplied."""
+        return self._view.block(slice(None))
+
+    @property
+    def size(self) -> int:
+        return 2 * (self.rivals.n_classes - 1) * int(self.points.size)
 
     def __matmul__(self, normal: Floats) -> Floats:
         scores = self.points @ normal.reshape(self.rivals.n_classes, -1).T
@@ -56,7 +65,7 @@ def view_of_rows(points: FloatView, rivals: Rivals) -> FloatView:
     """Return the view of the rows without their intercepts. It only proposes."""
     n_classes, width = rivals.n_classes, points.n_columns
     return FloatView(
-        Cells(points.block(slice(None)), rivals),
+        Cells(points, rivals),
         True,
         (np.arange(n_classes)[:, None] * width + points.columns).ravel(),
         np.tile(points.exponents, n_classes),
@@ -92,12 +101,12 @@ class ArgmaxFloats(FloatSystem):
         is_first = np.zeros(len(table), dtype=bool)
         is_first[np.unique(table, axis=0, return_index=True)[1]] = True
         distinct = np.flatnonzero(np.repeat(is_first, rivals.n_classes - 1))
-        wider = _with_constant(points) if has_intercept else points
+        wider = _in_float64(points, has_intercept)
         view = view_of_rows(wider, rivals)
         if has_intercept:
             view = _WithConstants(**vars(view), n_classes=rivals.n_classes)
         signs, groups = np.ones(rivals.n_rows, np.int8), np.zeros(rivals.n_rows, np.intp)
-        cells = Cells(wider.block(slice(None)), rivals)
+        cells = Cells(wider, rivals)
         return cls(view, signs, groups, (distinct,), (), cells=cells, has_constant=has_intercept)
 
     def gram(self, rows: Indices, scales: Floats) -> Floats:
@@ -118,19 +127,27 @@ class ArgmaxFloats(FloatSystem):
         return Proposal(np.array([at[scores[at].argmin()] for at in members]), np.ones(2), normal)
 
 
-def _with_constant(points: FloatView) -> FloatView:
+def _in_float64(points: FloatView, has_constant: bool) -> FloatView:
+    """Copy a view once, with any constant as its last column."""
     from scipy import sparse
 
-    cells, constant = points.block(slice(None)), np.exp2(-points.row_exponents)[:, None]
-    exponent = (points.exponents.max() if len(points.columns) else 0) + tuning.FREE_CONSTANT_BITS
+    (n_rows, width), extra = points.shape, np.ones(int(has_constant), dtype=np.intp)
+    constant = np.exp2(-points.row_exponents)[:, None] * extra
+    cells: Any
+    if points.is_sparse:
+        cells = sparse.hstack([points.block(slice(None)), sparse.csr_array(constant)], "csr")
+    else:
+        cells, step = np.empty((n_rows, width + len(extra))), 2**18 // (width + 1) + 1
+        cells[:, width:] = constant
+        for band in (slice(start, start + step) for start in range(0, n_rows, step)):
+            cells[band, :width] = points.block(band)
+    exponent = (points.exponents.max() if width else 0) + tuning.FREE_CONSTANT_BITS
     return FloatView(
-        sparse.hstack([cells, sparse.csr_array(constant)], "csr")
-        if points.is_sparse
-        else np.c_[cells, constant],
+        cells,
         True,
-        np.r_[points.columns, points.n_columns],
-        np.r_[points.exponents, exponent],
+        np.r_[points.columns, points.n_columns * extra],
+        np.r_[points.exponents, exponent * extra],
         points.row_exponents,
-        points.n_columns + 1,
+        points.n_columns + len(extra),
         points.denominator,
     )

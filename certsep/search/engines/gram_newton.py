@@ -23,7 +23,7 @@ def solve(problem: Subproblem) -> Proposal:
 
 
 class _Ridge(Ridge):
-    """Fits the rows' weights by Cholesky or, while they are too many, the normal by iteration.
+    """Fits the rows' weights by Cholesky or, while they are many, the normal by iteration.
 
     The intercepts are entries of the normal, and are not penalised.
     """
@@ -39,11 +39,11 @@ class _Ridge(Ridge):
         sample = system.block(self._spread(64)) * self._bound_scales
         self.typical_square = float((sample**2).sum() / sample.shape[0])
         self.first_rows, self._normal = system.distinct[0], np.zeros(len(self.scales))
+        self._is_stiff = False  # whether the last iteration ran out of steps
 
     def fit(self, rows: Indices, softness: float) -> Fit:
-        is_few = len(rows) <= min(
-            tuning.GRAM_MOST_ROWS, tuning.GRAM_ROWS_A_COLUMN * len(self.scales)
-        )
+        most = tuning.GRAM_MOST_ROWS if self._is_stiff else tuning.GRAM_FEW_ROWS
+        is_few = len(rows) <= min(most, tuning.GRAM_ROWS_A_COLUMN * len(self.scales))
         found = self._by_weights(rows, softness) if is_few else self._by_normal(rows, softness)
         self._normal = found.normal
         return found
@@ -63,7 +63,8 @@ class _Ridge(Ridge):
 
         operator = LinearOperator((len(penalties),) * 2, curvature, dtype=float)
         slope = self._spread_out(rows, np.ones(len(rows))) - curvature(self._normal)
-        step = cg(operator, slope, rtol=tuning.GRAM_CG_GAIN, maxiter=tuning.GRAM_CG_STEPS)[0]
+        step, failed = cg(operator, slope, rtol=tuning.GRAM_CG_GAIN, maxiter=tuning.GRAM_CG_STEPS)
+        self._is_stiff = bool(failed)
         return Fit(rows, None, self._normal + step, 0)
 
     def _by_weights(self, rows: Indices, softness: float) -> Fit:
