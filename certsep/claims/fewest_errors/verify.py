@@ -1,0 +1,132 @@
+"""The library's verifier of the fewest errors, by the conditions of ``docs/format.md``.
+
+No code is shared with the standalone checker.
+"""
+
+import collections
+from collections.abc import Iterator, Mapping, Sequence
+
+import numpy as np
+
+from certsep.claims.fewest_errors.claim import ErrorsClaim, ErrorsProof, Witness, with_layers
+from certsep.claims.fewest_errors.rows import fault_in_enclosed, first_copies
+from certsep.claims.kernel import check_direction, locate, require
+from certsep.claims.separability import claim as two_classes
+from certsep.claims.separability.rows import exact_system, system_to_verify
+from certsep.claims.separability.verify import digested_pair
+from certsep.exact.circuits import is_minimal_overlap, with_flipped
+from certsep.exact.matrix import Indices
+from certsep.exact.system import Weights
+from certsep.network.layer import is_affine
+from certsep.network.model import Network, graph_of
+from certsep.problem import Pair, Problem
+from certsep.runtime.deadline import Deadline
+
+_Path = Mapping[int, bool]  # whether each row that was branched on is wrong
+
+
+def verify(
+    proof: ErrorsProof, problem: Problem, network: Network, deadline: Deadline
+) -> ErrorsClaim:
+    """Return the claim if the certificate proves it about this problem, or raise."""
+    pair = digested_pair(proof, problem, network)
+    verify_witness(proof.claim, proof.witness, pair, network, deadline)
+    return with_layers(proof.claim, len(network))
+
+
+def verify_witness(
+    claim: ErrorsClaim, witness: Witness, pair: Pair, network: Network, deadline: Deadline
+) -> None:
+    """Hold a witness to its claim, starting from the points and the network alone."""
+    _check_layers(witness, network)
+    wrong = locate(sorted(claim.rows), pair.rows, "rows")
+    overlaps = [locate(rows, pair.rows, "rows") for rows in witness.overlaps]
+    _check_wrong_rows(witness, wrong, pair, network, deadline)
+    copies = _count_copies(pair) if overlaps or witness.tree[1:] else {}
+    for packing, path in _leaves(witness.tree, copies):
+        _check_packing(packing, path, witness.overlaps, copies)
+        _check_count(claim.lower, packing, path, copies)
+    _check_overlaps(witness, overlaps, pair, network, deadline)
+
+
+def _check_layers(witness: Witness, network: Network) -> None:
+    if (boxes := witness.enclosures) is None:
+        reason = "an exact witness cannot follow a sigmoid or tanh"
+        require(graph_of(network).is_rational, "layers", reason)
+    else:
+        rest = network.layers[boxes.layers :]
+        fits = 0 <= boxes.layers <= len(network) and all(map(is_affine, rest))
+        require(fits, "layers", "only closing linear layers may be left out")
+
+
+def _check_wrong_rows(
+    witness: Witness, wrong: Indices, pair: Pair, network: Network, deadline: Deadline
+) -> None:
+    precision = witness.enclosures.precision if witness.enclosures else None
+    scored = two_classes.Witness(witness.plane, Weights((), (), 1), precision)
+    system = with_flipped(system_to_verify(pair, network, True, scored, deadline), wrong)
+    deadline.show("verifying every row")
+    every_row = np.ones(len(pair.rows), dtype=bool)
+    check_direction(system, pair.rows, witness.plane, every_row, ("wrong-rows", "wrong-rows"))
+
+
+def _count_copies(pair: Pair) -> dict[int, int]:
+    """Count each row of X with its later copies, which themselves count for nothing."""
+    counts = np.bincount(first_copies(pair), minlength=len(pair.rows))
+    return dict(zip(pair.rows.tolist(), counts.tolist(), strict=True))
+
+
+def _leaves(
+    tree: Sequence[int | Weights], copies: Mapping[int, int]
+) -> Iterator[tuple[Weights, _Path]]:
+    """Yield each leaf with the choices that lead to it, and require that no case is missing."""
+    path: dict[int, bool] = {}
+    is_finished = False
+    for node in tree:
+        require(not is_finished, "tree", "the tree goes on past its last leaf")
+        if isinstance(node, int):
+            reason = f"row {node} is branched on twice, or is in neither class"
+            require(node in copies and node not in path, "tree", reason, node)
+            path[node] = True
+            continue
+        yield node, path
+        is_finished = True
+        while path and is_finished:
+            row, is_wrong = path.popitem()
+            if is_wrong:
+                path[row], is_finished = False, False
+    require(is_finished, "tree", "a case is missing from the tree")
+
+
+def _check_packing(
+    packing: Weights, path: _Path, overlaps: Sequence[Sequence[int]], copies: Mapping[int, int]
+) -> None:
+    loads: dict[int, int] = collections.defaultdict(int)
+    for number, weight in zip(packing.rows, packing.numerators, strict=True):
+        reason = f"overlap {number} does not exist, or its weight is not positive"
+        require(0 <= number < len(overlaps) and weight > 0, "packing", reason)
+        for row in overlaps[number]:
+            loads[row] += weight
+    for row, load in loads.items():
+        fits = not path[row] if row in path else load <= copies[row] * packing.denominator
+        require(fits, "packing", f"row {row} carries too much weight", row)
+
+
+def _check_count(lower: int, packing: Weights, path: _Path, copies: Mapping[int, int]) -> None:
+    known = sum(copies[row] for row, is_wrong in path.items() if is_wrong)
+    is_enough = sum(packing.numerators) > (lower - 1 - known) * packing.denominator
+    require(is_enough, "count", "a leaf proves fewer errors than are claimed")
+
+
+def _check_overlaps(
+    witness: Witness, overlaps: Sequence[Indices], pair: Pair, network: Network, deadline: Deadline
+) -> None:
+    boxes = witness.enclosures
+    system = exact_system(pair, network[:0] if boxes else network, True)
+    for number, rows in enumerate(overlaps):
+        deadline.show(f"verifying overlap {number + 1:,} of {len(overlaps):,}")
+        if boxes:
+            fault = fault_in_enclosed(pair, network, boxes, rows)
+        else:
+            fault = None if is_minimal_overlap(system, rows) else "overlap"
+        require(fault is None, str(fault), f"the rows of overlap {number} are not shown to overlap")

@@ -1,0 +1,1 @@
+"""The search for the fewest rows whose removal leaves two classes separable."""
