@@ -58,13 +58,14 @@ def eliminate(equations: Grid, size: int) -> tuple[Grid, int]:
     return solution, abs(last)
 
 
-def check_wrong_rows(cert: Certificate, problem: Problem, signs: dict[int, int]) -> None:
-    """25. The plane is strictly wrong on the wrong rows, and strictly right on all the others."""
+def check_errors_plane(cert: Certificate, problem: Problem, signs: dict[int, int]) -> None:
+    """38. The plane is strictly wrong on the wrong rows, and strictly right on all the others."""
     width = len(problem.layers[-1].weight.rows) if problem.layers else problem.width
-    require(len(cert.coef) == width, "wrong-rows", f"the plane needs {width} coefficients")
+    require(len(cert.coef) == width, "errors-plane", f"the plane needs {width} coefficients")
     flipped = signs | {row: -signs[row] for row in cert.wrong_rows}
     rows = ((i, signed_row(problem, i, flipped[i], True, cert.precision)) for i in signs)
-    least_score(dict(enumerate(cert.coef)) | {INTERCEPT: cert.intercept}, rows, (), "wrong-rows")
+    plane = dict(enumerate(cert.coef)) | {INTERCEPT: cert.intercept}
+    least_score(plane, rows, (), "errors-plane")
 
 
 def count_copies(problem: Problem, signs: dict[int, int]) -> collections.Counter[int]:
@@ -80,7 +81,7 @@ def count_copies(problem: Problem, signs: dict[int, int]) -> collections.Counter
 
 
 def check_tree(cert: Certificate, signs: dict[int, int]) -> Iterator[tuple[Certificate, Case]]:
-    """26. Each branch is on a new row, which is wrong and then right. Yield the leaves' cases."""
+    """39. Each branch is on a new row, which is wrong and then right. Yield the leaves' cases."""
     case: Case = {}
     is_finished = False
     for node in cert.tree:
@@ -100,7 +101,7 @@ def check_tree(cert: Certificate, signs: dict[int, int]) -> Iterator[tuple[Certi
 
 
 def check_packing(cert: Certificate, leaf: Certificate, case: Case, copies: dict[int, int]) -> None:
-    """27. A wrong row carries no weight, and one that is not branched on at most its count."""
+    """40. A wrong row carries no weight, and one that is not branched on at most its count."""
     loads: dict[int, int] = collections.defaultdict(int)
     for number, weight in zip(leaf.rows, leaf.weights, strict=True):
         reason = f"overlap {number} does not exist, or its weight is not positive"
@@ -113,14 +114,14 @@ def check_packing(cert: Certificate, leaf: Certificate, case: Case, copies: dict
 
 
 def check_count(cert: Certificate, leaf: Certificate, case: Case, copies: dict[int, int]) -> None:
-    """28. The count of the rows that are wrong in a case, and the weights, exceed lower - 1."""
+    """41. The count of the rows that are wrong in a case, and the weights, exceed lower - 1."""
     known = sum(copies[row] for row in case if case[row])
     holds = known * leaf.denominator + sum(leaf.weights) > (cert.lower - 1) * leaf.denominator
     require(holds, "count", "a leaf proves fewer errors than are claimed")
 
 
 def check_overlap(cert: Certificate, problem: Problem, signs: dict[int, int]) -> None:
-    """29. In each overlap the last row is a sum of the others in just one way, all negatively."""
+    """42. In each overlap the last row is a sum of the others in just one way, all negatively."""
     row_of = functools.cache(lambda row: signed_row(problem, row, signs[row], True)[0])
     for number, overlap in enumerate(cert.overlaps):
         rows = list(map(row_of, overlap))
@@ -138,7 +139,7 @@ def confirm_errors(
     layers(cert, problem)
     for rows in (sorted(cert.wrong_rows), *cert.overlaps):
         check_rows(Certificate(rows=rows), signs)
-    check_wrong_rows(cert, problem, signs)
+    check_errors_plane(cert, problem, signs)
     copies = count_copies(problem, signs)
     for leaf, case in check_tree(cert, signs):
         check_packing(cert, leaf, case, copies)

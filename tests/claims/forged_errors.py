@@ -4,7 +4,7 @@ Its tree must branch, and its first and last leaves must have weights.
 """
 
 
-def forge_wrong_rows(document, k):
+def forge_errors_plane(document, k):
     rows = document["claim"]["wrong_rows"]
     if k % 3 == 0:
         rows.pop(k % len(rows))
@@ -54,7 +54,7 @@ def forge_overlap(document, k):
 
 
 FORGERIES = {
-    "wrong-rows": forge_wrong_rows,
+    "errors-plane": forge_errors_plane,
     "tree": forge_tree,
     "packing": forge_packing,
     "count": forge_count,

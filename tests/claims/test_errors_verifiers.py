@@ -68,7 +68,7 @@ def test_each_forgery_fails_its_own_condition(condition):
         ("rows", "claim", {"wrong_rows": [1, 1]}),
         ("rows", "claim", {"wrong_rows": [24]}),
         ("rows", "witness", {"overlaps": [[1, 0]]}),
-        ("wrong-rows", "witness", {"coef": ["0", "0"], "intercept": "0"}),
+        ("errors-plane", "witness", {"coef": ["0", "0"], "intercept": "0"}),
     ],
 )
 def test_malformed_fields(condition, part, fields):
@@ -93,7 +93,7 @@ def test_an_enclosed_tree_meets_the_conditions_of_an_inverse():
         (None, {}),
         ("layers", {"layers": 0}),
         ("layers", {"layers": 3}),
-        ("wrong-rows", {"precision": 1}),
+        ("errors-plane", {"precision": 1}),
         ("square", {"layers": 2}),
         ("square", {"overlaps": [*witness["overlaps"], first[1:]]}),
         ("square", {"overlaps": [*witness["overlaps"], []]}),

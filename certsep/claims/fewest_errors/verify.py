@@ -41,7 +41,7 @@ def verify_witness(
     _check_layers(witness, network)
     wrong = locate(sorted(claim.rows), pair.rows, "rows")
     overlaps = [locate(rows, pair.rows, "rows") for rows in witness.overlaps]
-    _check_wrong_rows(witness, wrong, pair, network, deadline)
+    _check_errors_plane(witness, wrong, pair, network, deadline)
     copies = _count_copies(pair) if overlaps or witness.tree[1:] else {}
     for packing, path in _leaves(witness.tree, copies):
         _check_packing(packing, path, witness.overlaps, copies)
@@ -59,7 +59,7 @@ def _check_layers(witness: Witness, network: Network) -> None:
         require(fits, "layers", "only closing linear layers may be left out")
 
 
-def _check_wrong_rows(
+def _check_errors_plane(
     witness: Witness, wrong: Indices, pair: Pair, network: Network, deadline: Deadline
 ) -> None:
     precision = witness.enclosures.precision if witness.enclosures else None
@@ -67,7 +67,7 @@ def _check_wrong_rows(
     system = with_flipped(system_to_verify(pair, network, True, scored, deadline), wrong)
     deadline.show("verifying every row")
     every_row = np.ones(len(pair.rows), dtype=bool)
-    check_direction(system, pair.rows, witness.plane, every_row, ("wrong-rows", "wrong-rows"))
+    check_direction(system, pair.rows, witness.plane, every_row, ("errors-plane", "errors-plane"))
 
 
 def _count_copies(pair: Pair) -> dict[int, int]:
