@@ -1,6 +1,5 @@
 """Measure the figures in docs/performance.md: python benchmarks/run.py [SECTION[:NAME,...] ...]."""
 
-import itertools
 import os
 import subprocess
 import sys
@@ -13,6 +12,7 @@ from pathlib import Path
 import numpy as np
 from cliffs import CLIFFS
 from isolation import Answer, Task, measure
+from layers import layers, projections
 from peers import compare
 from workloads import ROOT, WORKLOADS, MissingDataError, gaussian, text_like
 
@@ -24,7 +24,6 @@ from certsep.search.options import SOLVERS
 
 sys.path.insert(0, str(ROOT / "tests"))
 from hard_cases import cases
-from helpers import rings as drawn_rings
 
 PUBLIC = [
     "tables/sonar.csv",
@@ -177,51 +176,6 @@ def digest() -> None:
     print(f"100,000 x 50 decimals: {seconds(partial(matrix_digest, decimals)):.2f} s")
 
 
-def relu() -> None:
-    """Time the separating layers, and the audit of the rings."""
-    rings = certsep.load_data(ROOT / "data/three_rings.csv")
-    problems = {"three rings": (rings.X, rings.y)}
-    if folder := os.environ.get("CERTSEP_PUBLIC_DATA"):
-        for name in ("sonar", "banknote_authentication"):
-            table = certsep.load_data(Path(folder, f"tables/{name}.csv"))
-            problems[name] = table.X, table.y
-        with np.load(Path(folder, "mnist.npz")) as mnist:
-            rows = np.flatnonzero(np.isin(mnist["y_train"], (3, 8)))[:5000]
-            problems["MNIST"] = mnist["X_train"][rows].reshape(5000, -1), mnist["y_train"][rows]
-    for (name, problem), method in itertools.product(
-        problems.items(), ("compact", "closed-form", "lp")
-    ):
-        job = partial(certsep.theory.relu_separator, *problem, method)
-        try:
-            print(f"{name}: {job()}, {seconds(job):.2f} s")
-        except certsep.InputError:
-            print(f"{name}: {method} is refused")
-    print(
-        f"audit of the rings: {seconds(partial(certsep.audit.audit_data, rings.X, rings.y)):.1f} s"
-    )
-    widths = [
-        certsep.theory.relu_separator(*drawn_rings(seed), "compact").width for seed in range(100)
-    ]
-    print(f"compact on 100 other draws of the rings: {min(widths)} to {max(widths)} neurons")
-
-
-def sigmoid() -> None:
-    """Search for planted structures on seeds 0 to 19."""
-    theory = certsep.theory
-    for shape, d in ((20, 2), (8, 5), (6, 10), ((3, 4), 2)):
-        times, recovered = [], 0
-        for seed in range(20):
-            planted = theory.random_structure(
-                shape, dimension=d, n_classes=(2, 3, 10)[seed % 3], seed=seed
-            )
-            X, y = theory.sample_structure(planted, (2000, 6000)[seed % 2], seed=seed)
-            start = time.perf_counter()
-            recovered += theory.sigmoid_classifier(X, y).n_intervals <= sum(planted.shape)
-            times.append(time.perf_counter() - start)
-        spread = f"median {np.median(times):.1f} s, most {max(times):.1f} s"
-        print(f"{shape} in {d}-D: {recovered} of 20, {spread}")
-
-
 def sweeps() -> None:
     """Time proved trials beside linprog, two workers beside one, and weigh a long sweep."""
     from scipy.optimize import linprog
@@ -249,7 +203,7 @@ def sweeps() -> None:
 
 if __name__ == "__main__":
     every: list[Callable[..., None]]
-    every = [peers, cliffs, files, public, hard, targets, digest, relu, sigmoid, sweeps]
+    every = [peers, cliffs, files, public, hard, targets, digest, layers, projections, sweeps]
     sections = {section.__name__: section for section in every}
     for argument in sys.argv[1:] or sections:
         name, _, chosen = argument.partition(":")
