@@ -5,6 +5,7 @@ import os
 import re
 from fractions import Fraction
 
+import forged_errors
 import forged_fields
 import pytest
 from helpers import (
@@ -35,6 +36,7 @@ KINDS = [
     "regression",
     "bisector",
     "near",
+    "errors",
     "inseparable",
 ]  # as the specification orders them
 NETWORKS = {
@@ -50,6 +52,7 @@ def example(kind="separable"):
     if kind == "regression":
         return document, [[0], [0], [0], [1]], [0, 1, 1, 1]
     files = {"separable": "corner", "bisector": "corner", "inseparable": "cross", "near": "cross"}
+    files["errors"] = "cross"
     name = files.get(kind, "collinear")
     data = certsep.load_data(ROOT / f"data/{name}.csv")
     return document, data.X, data.y
@@ -86,6 +89,7 @@ def test_every_condition_is_specified_and_has_a_forgery():
         *forged_fields.CELLS,
         *forged_fields.REGRESSION,
         *forged_fields.SHORT,
+        *forged_errors.FORGERIES,
     }
 
 
@@ -246,6 +250,7 @@ def test_the_verifiers_agree_on_any_value_in_any_place(kind):
     harmless = {
         "inverse": {"inverse"},
         "near": {"inverse"},
+        "errors": {"lower", "coef", "intercept", "tree"},  # a weaker bound, or another true proof
         "cells": {"cuts", "error", "boundaries", "classes"},
     }.get(kind, {"upper_squared"})
     assert accepted <= {"notes", *harmless}
