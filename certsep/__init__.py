@@ -37,6 +37,7 @@ __all__ = [
     "certify_sets",
     "check",
     "detect_separation",
+    "fewest_errors",
     "load_data",
     "margin_rows",
 ]
@@ -50,6 +51,7 @@ _DEFERRED = {
     "check": "claims.registry",
     "margin_rows": "claims.margin_rows",
     "detect_separation": "claims.regression.api",
+    "fewest_errors": "claims.fewest_errors.api",
     "Separation": "claims.regression.result",
 }
 
@@ -59,6 +61,7 @@ if TYPE_CHECKING:
     from certsep import testing as testing
     from certsep import theory as theory
     from certsep.claims.classifier.api import certify_classifier
+    from certsep.claims.fewest_errors.api import fewest_errors
     from certsep.claims.joint.api import certify_joint
     from certsep.claims.margin_rows import margin_rows
     from certsep.claims.registry import check

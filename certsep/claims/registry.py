@@ -9,6 +9,9 @@ from certsep.claims.classifier import result as classifier
 from certsep.claims.classifier.claim import ClassifierClaim
 from certsep.claims.classifier.result import ClassifierCertificate
 from certsep.claims.envelope import Question, Result, proof_of, result_in
+from certsep.claims.fewest_errors import result as fewest_errors
+from certsep.claims.fewest_errors.claim import ErrorsClaim
+from certsep.claims.fewest_errors.result import FewestErrors
 from certsep.claims.fields import Fields, parse
 from certsep.claims.joint import result as joint
 from certsep.claims.joint.claim import JointClaim
@@ -37,6 +40,7 @@ QUESTIONS = [
     cells.QUESTION,
     joint.QUESTION,
     classifier.QUESTION,
+    fewest_errors.QUESTION,
 ]
 
 
@@ -54,6 +58,10 @@ def check(
 def check(
     certificate: ClassifierCertificate, X: Any, y: Any, network: Network | None = None
 ) -> ClassifierClaim: ...
+@overload
+def check(
+    certificate: FewestErrors, X: Any, y: Any, network: Network | None = None
+) -> ErrorsClaim: ...
 @overload
 def check(
     certificate: Separation, X: Any, y: Any, *, categorical: Any = (), sample_weight: Any = None
@@ -75,7 +83,8 @@ def check(
         What was proved: ``separable``, ``classes``, ``margin`` and ``fit_intercept``. A
         `CellCertificate` gives its `CellClaim`, once the rows are seen to lie in their cells too.
         A result of `detect_separation`, with the same `categorical` and `sample_weight`, gives its
-        ``kind`` and ``separated_rows``.
+        ``kind`` and ``separated_rows``. One of `fewest_errors` gives ``lower``, ``upper`` and
+        ``rows``.
 
     Raises
     ------

@@ -112,6 +112,8 @@ def _describe(results: Results, inputs: Inputs) -> str:
         is_rational = proof_of(found).witness.precision is None
         if is_rational and found.margin and not found.margin.is_exact:
             lines.append("The exact margin could take minutes; --margin exact asks for it.")
+    if found is not None and not found.separable and results.batch.options.fit_intercept:
+        lines.append("`certsep errors` finds the fewest rows to remove.")
     lines += [f"Caution: {text}" for text in results.cautions[answer.task].values()]
     return "\n".join(lines)
 

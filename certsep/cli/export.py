@@ -59,7 +59,9 @@ def export(
         obstacle = _why_not_plain(inputs)
         is_plain = obstacle is None
         parts = _parts(inputs, is_plain=is_plain, has_problem_file=output is not None)
-        code = amalgamate(parts | {"short"} if format_version > 1 else parts)
+        if format_version > 1:
+            parts |= {"short", "enclosed_errors" if "smooth" in parts else "fewest_errors"}
+        code = amalgamate(parts)
         with writing(checker) as file:
             file.write(code.encode())
         lines.append(f"Wrote a checker of {len(code.splitlines()):,} lines to {checker}.")

@@ -17,6 +17,7 @@ _VERBS = {
     "check": "Confirm a certificate against its data.",
     "construct": "Build a network that separates the classes.",
     "detect": "Prove whether a logistic regression is separated, and say why.",
+    "errors": "Prove how few rows a plane can get wrong, and list the suspects.",
     "export": "Write the problem for the standalone checker, or a checker for it.",
     "sweep": "Measure how often random networks separate.",
 }

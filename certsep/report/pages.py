@@ -19,7 +19,7 @@ from certsep.report.markup import Html, page, table, tag
 from certsep.report.strips import caption_of, strips
 from certsep.runtime.text import NameRows, printable
 
-_MOST_DETAILED, _MOST_ROWS, _MOST_COLUMNS, _WIDEST_SHOWN = 10, 200, 8, 200
+_MOST_DETAILED, MOST_ROWS, _MOST_COLUMNS, _WIDEST_SHOWN = 10, 200, 8, 200
 
 
 @dataclass(frozen=True)
@@ -87,22 +87,31 @@ def _evidence(
 def _conflict(
     certificate: Certificate, pair: Pair, names: Sequence[str], setting: Setting
 ) -> Iterator[Html]:
-    """Yield a table of the rows that overlap, with their first few cells."""
-    rows, weights = (
-        certificate.rows,
-        by_row(proof_of(certificate).witness.weights),
-    )  # near ones will do
-    positions = np.searchsorted(pair.rows, rows[:_MOST_ROWS])
-    points = pair.points.take(positions)
+    """Tabulate the rows that overlap, with their weights, for which near ones will do."""
+    rows, weights = certificate.rows, by_row(proof_of(certificate).witness.weights)
+    signs = pair.signs[np.searchsorted(pair.rows, rows[:MOST_ROWS])].tolist()
+    starts = [
+        [setting.name_rows([row]), names[sign > 0], _six_digits(weights.get(row))]
+        for row, sign in zip(rows, signs, strict=False)
+    ]
+    return rows_table(["Row", "Class", "Weight"], starts, rows, pair, setting)
+
+
+def rows_table(
+    titles: Sequence[str],
+    starts: Sequence[Sequence[str]],
+    rows: Sequence[int],
+    pair: Pair,
+    setting: Setting,
+) -> Iterator[Html]:
+    """Yield a table of the first of some rows, each with its start and its first few cells."""
+    points = pair.points.take(np.searchsorted(pair.rows, rows[: len(starts)]))
     width = min(points.n_columns, _MOST_COLUMNS) if points.n_columns <= _WIDEST_SHOWN else 0
-    cells = points.dense().to_objects()[:, :width] if width else [()] * len(positions)
-    body = []
-    for row, at, own in zip(rows, positions, cells, strict=False):
-        numbers = map(_six_digits, [weights.get(row), *own])
-        body.append([setting.name_rows([row]), names[int(pair.signs[at] > 0)], *numbers])
-    yield table(["Row", "Class", "Weight", *map(printable, setting.columns[:width])], body)
-    if len(rows) > _MOST_ROWS:
-        yield tag("p", f"These are the first {_MOST_ROWS} of {len(rows):,}.", class_="faint")
+    cells = points.dense().to_objects()[:, :width] if width else [()] * len(starts)
+    body = ([*start, *map(_six_digits, own)] for start, own in zip(starts, cells, strict=True))
+    yield table([*titles, *map(printable, setting.columns[:width])], body)
+    if len(rows) > len(starts):
+        yield tag("p", f"These are the first {len(starts)} of {len(rows):,}.", class_="faint")
 
 
 def _six_digits(value: Fraction | int | None) -> str:

@@ -183,3 +183,36 @@ HIGHS_OPTIONS = {
 }
 CLARABEL_OPTIONS = {"tol_gap_abs": 1e-12, "tol_gap_rel": 1e-12, "tol_feas": 1e-12}
 """Tight enough to tell the support from the other rows."""
+
+# The fewest errors. These can change how narrow an interval is, but never make it false.
+
+EFFORT, EFFORT_CELLS, LEAST_EFFORT = 800_000, 100_000, 30_000
+"""Default steps, under a minute; the cells beyond which they are dearer, so fewer; the least."""
+STEPS_A_START, STEPS_AN_ENCLOSED_ROW = 10, 20
+"""What starting a programme costs, and what testing an overlap of enclosures does for each row."""
+WHITENINGS, REMOVAL_RANK, REMOVAL_SPARSE = 2, 1e-11, 0.3
+"""Rounds; a singular value that is only rounding; the density below which zeros are worth more."""
+REMOVAL_EXACT_COLUMNS = 32
+"""Up to here the last plane is exactly that of greatest margin; beyond, that one is long."""
+REMOVAL_WORKING_ROWS = 2000
+"""Up to here a step on all rows costs less than the further solves of a working set."""
+REMOVAL_ZERO, REMOVAL_GAIN, REMOVAL_TIED = 1e-9, 1e-6, 1e-12
+"""A weight, a gain or a price, and a gap between two scores, that look like zero."""
+ELASTIC_SHARE, GAINING_SHARE, ELASTIC_PATIENCE = 0.1, 0.5, 8
+"""The upper bound's share of the effort, and its share until so many descents gain nothing."""
+ELASTIC_PACE, ELASTIC_PEERS, ELASTIC_ROUNDS = 0.04, 0.5, 1000
+"""The share of short rows removed a round, if they cost this share of the most; a cycle's end."""
+ELASTIC_WEIGHTS, ELASTIC_FAVOUR = (0.3, 1.0), 10
+"""The range of a restart's random weights, and the factor for the row that it tries to keep."""
+ROOT_PATIENCE, NODE_PATIENCE, LEAST_GAIN = 10, 2, 0.02
+"""A node is split when so many rounds gain less than this each. All nodes use the root's work."""
+CHEAP, POOL_CHEAP, POOL_PROMISING = 0.999, 0.98, 1.03
+"""The prices below which an overlap is added if new, if it is in the pool, and is handed down."""
+POOL_BATCH, POOL_SPARE = 30, 2.5
+"""Overlaps taken from the pool a round, and the multiple of those in use that a programme holds."""
+ANCHORS, ANCHOR_REWARD, TOLL, SPARSE_TOLL = (4, 20), 1e5, 0.01, 0.1
+"""Programmes a round; what forces a row in; a row's toll, and where overlaps vary much in size."""
+WALKS, FEW_WALKED, WALK_IDLE, WALK_NOISE = 8, 5, 4, 0.05
+"""Walks a round; the yield that spares a programme; steps without gain; the noise on each gain."""
+WALK_COLUMNS, WALK_SPAN = 80, 1e-7
+"""The width beyond which a dense tableau costs more than it finds; a distance that looks like 0."""

@@ -18,6 +18,7 @@ PARTS: dict[str, tuple[str, ...]] = {
     "regression": (),
     "joint": (),
     "classifier": (),
+    "fewest_errors": (),
     "plain_csv": (),
     "problem_file": (),
     "dense": ("dense", "relu", "linear", "leaky"),
@@ -26,6 +27,7 @@ PARTS: dict[str, tuple[str, ...]] = {
     "inverse": ("sigmoid", "tanh"),
     "cells": ("sigmoid", "tanh"),
     "enclosed_joint": (),
+    "enclosed_errors": (),
     "command": (),
 }
 FULL_CHECKER = Path(__file__).parents[1] / "checker.py"

@@ -5,11 +5,12 @@ Condition 1, on form, is held when a file is read. No code is shared with the st
 
 import dataclasses
 from fractions import Fraction
-from typing import cast
+from typing import Any, cast
 
 import numpy as np
 
 from certsep.claims.digest import problem_digest
+from certsep.claims.envelope import Proof
 from certsep.claims.kernel import check_balanced, check_direction, check_positive, locate, require
 from certsep.claims.margin import Margin
 from certsep.claims.separability.claim import Claim, Inverse, PairProof, Witness, after_layers
@@ -28,9 +29,7 @@ from certsep.runtime.deadline import Deadline
 
 def verify(proof: PairProof, problem: Problem, network: Network, deadline: Deadline) -> Claim:
     """Return the claim if the certificate proves it about this problem, or raise."""
-    pair = pair_of(proof.claim, problem)
-    reason = "the certificate was made for other points, labels or network weights"
-    require(problem_digest(pair, network) == proof.digest, "digest", reason)
+    pair = digested_pair(proof, problem, network)
     verify_witness(proof.claim, proof.witness, pair, network, deadline)
     return after_layers(proof.claim, len(network))
 
@@ -61,6 +60,14 @@ def verify_witness(
         _check_plane(system, pair.rows, witness.plane or Plane((), 0), claim.margin)
         upper = system.upper_squared(system.residual(weights), claim.margin.norm)
         _check_upper_bound(upper, claim.margin)
+
+
+def digested_pair(proof: Proof[Any, Any], problem: Problem, network: Network) -> Pair:
+    """Return the rows of any claim about two classes, if it was made for them and this network."""
+    pair = pair_of(proof.claim, problem)
+    reason = "the certificate was made for other points, labels or network weights"
+    require(problem_digest(pair, network) == proof.digest, "digest", reason)
+    return pair
 
 
 def pair_of(claim: Claim, problem: Problem) -> Pair:
