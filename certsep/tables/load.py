@@ -22,7 +22,7 @@ from certsep.tables.reading import Reading
 from certsep.tables.table import Table
 
 _Columns = Iterable[Column] | Column
-_UNSET: Any = dict.fromkeys(["format", "skip", "sheet", "array"])  # for a file of labels
+_FOR_LABELS: Any = dict.fromkeys(["format", "skip", "sheet", "array"]) | {"labelled": False}
 
 
 def load_data(
@@ -86,7 +86,7 @@ def load_data(
         A workbook's sheet, by name or by number from 0.
     array : str, optional
         The array of points in an .npz or .mat file, or the data frame in an R file.
-    labels : str, path, open file, array or data frame, optional
+    labels : str, path, open file, list, array, series or data frame, optional
         A second table, with the label of each row.
     on_missing : {"drop-rows", "drop-columns", "level", "error"}, optional
         What a missing cell leads to. By default its row is left out.
@@ -102,6 +102,10 @@ def load_data(
         given[name] = several(given[name])
     given["divide"] = positive("divide", divide)
     del given["path"], given["labels"]
+    if hasattr(labels, "to_frame"):
+        labels = labels.to_frame()
+    elif isinstance(labels, list):
+        labels = np.array(labels, dtype=object)
     [dataset] = read_datasets([path], ReadOptions(**given), Deadline(), labels=labels)
     return dataset
 
@@ -116,17 +120,18 @@ def read_datasets(
     """Read one table, or two sets of points. `counts` are columns set apart from the features."""
     if options.format is not None:
         choice("format", options.format, FORMATS)
-    roles = []
+    roles, readings = [], []
     for source in sources:
-        reading = Reading(_name(source), options)
+        readings.append(reading := Reading(_name(source), options))
         with reading.gathering():
             if labels is None:
                 table = _read_table(source, reading, deadline)
             else:
-                table = _read_with_labels(source, labels, reading, deadline)
+                readings.append(Reading(_name(labels), dataclasses.replace(options, **_FOR_LABELS)))
+                table = _read_with_labels(source, labels, reading, readings[-1], deadline)
             deadline.show("reading the numbers")
             roles.append(Roles(table, reading, counts))
-    require_applicable([each.reading for each in roles])
+    require_applicable(readings)
     return encode(roles)
 
 
@@ -149,11 +154,12 @@ def _read_table(source: Any, reading: Reading, deadline: Deadline) -> Table:
         return read_file(file, reading, deadline)
 
 
-def _read_with_labels(source: Any, labels: Any, reading: Reading, deadline: Deadline) -> Table:
+def _read_with_labels(
+    source: Any, labels: Any, reading: Reading, own: Reading, deadline: Deadline
+) -> Table:
     """Read points, and beside them a table of labels. Any column that both have must agree."""
     options = dataclasses.replace(reading.options, labelled=False)
     table = _read_table(source, dataclasses.replace(reading, options=options), deadline)
-    own = Reading(_name(labels), dataclasses.replace(options, **_UNSET))
     with own.gathering():
         beside = _read_table(labels, own, deadline)
         if beside.n_rows != table.n_rows:

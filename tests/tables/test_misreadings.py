@@ -83,6 +83,11 @@ def test_a_row_of_unknown_types_or_units_is_not_guessed():
     assert len(load(text, header=True).y) == 13
 
 
+def test_short_types_over_few_rows_are_not_guessed():
+    with pytest.raises(InputError, match="line 2 shares no cell"):
+        load("hue,y/d,d/red,a/red,b/blue,b")
+
+
 def test_letters_that_are_levels_are_no_types():
     assert len(load("u,v,y/c,d,s/c,m,i/" + "d,d,s/c,m,i/" * 6).y) == 14
 

@@ -70,7 +70,11 @@ def test_spss_measures_and_labels_that_repeat():
 def test_the_order_of_the_classes(kind, is_ordered):
     y = pd.Categorical(["high", None, "low", "mid"], ["low", "none", "mid", "high"], is_ordered)
     frame = pd.DataFrame({"u": [1.0, 2, 3, 4], "y": y})
-    data = load_data(frame) if kind == "frame" else load(saved_as(kind, frame))
+    if kind == "rds" and is_ordered:  # rdata writes only the class "factor", so add the other
+        text, file = b"\0\4\0\x09\0\0\0", saved_as(kind, frame, compression=None)
+        data = load(file.replace(b"\1%b\6factor" % text, b"\2%b\7ordered%b\6factor" % (text, text)))
+    else:
+        data = load_data(frame) if kind == "frame" else load(saved_as(kind, frame))
     assert (details_of(data).classes, data.left_out) == (("low", "mid", "high"), (1,))
     assert details_of(data).is_ordered == is_ordered
 
@@ -213,6 +217,13 @@ def test_labels_in_a_second_file(text, options):
     Path("y.csv").write_text(text)
     data = load_data(np.arange(8).reshape(4, 2), labels="y.csv", **options)
     assert (data.X.tolist(), data.y.tolist()) == ([[0, 1], [2, 3], [6, 7]], [0, 1, 1])
+
+
+def test_labels_in_memory_or_in_another_encoding():
+    Path("y.csv").write_bytes("я\nя\nb\n".encode("cp1251"))
+    for labels in ([*"яяb"], pd.Series([*"яяb"]), pl.Series([*"яяb"])):
+        assert load_data(np.eye(3), labels=labels).y.tolist() == [*"яяb"]
+    assert load_data(np.eye(3), labels="y.csv", encoding="cp1251").y.tolist() == [*"яяb"]
 
 
 @pytest.mark.parametrize(

@@ -47,13 +47,12 @@ def series_of(name: object, column: Any) -> Series:
     """Take a column of narwhals, with its categories."""
     import narwhals.stable.v2 as narwhals
 
-    values, levels = column_values(column), None
-    if column.dtype in (narwhals.Categorical, narwhals.Enum):
-        levels = column.cat.get_categories().to_list()
-    if column.dtype == narwhals.Categorical and column.implementation.is_polars():
-        levels = sorted(set(values) - {None})  # its own order is an accident of the session
-    if levels is None:
+    values, kind = column_values(column), column.dtype
+    if kind not in (narwhals.Categorical, narwhals.Enum):
         return Series(str(name), values)
+    levels = column.cat.get_categories().to_list()
+    if kind == narwhals.Categorical and column.implementation.is_polars():
+        levels = sorted(set(values) - {None})  # its own order is an accident of the session
     return Series(str(name), values, categories(levels, narwhals.is_ordered_categorical(column)))
 
 
@@ -96,7 +95,7 @@ def _kind_of_text(texts: set[str], is_trusted: bool) -> Kind | None:
     numerals = list(filter(looks_like_number, texts))
     if not numerals:
         return None
-    are_codes = all(map(str.isdigit, numerals)) if is_trusted else False
+    are_codes = is_trusted and all(map(str.isdigit, numerals))
     return "text" if are_codes or any(map(_CODE.fullmatch, numerals)) else "numerals"
 
 

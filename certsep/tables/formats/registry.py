@@ -57,7 +57,9 @@ _FORMATS = {
     "stata": Format(read_stat, start=rb"<stata_dta>|[h-s][\x01\x02]\x01"),
     "spss": Format(read_stat, start=rb"\$FL[23]"),
     "sas": Format(read_stat, start=rb"\0{12}\xc2\xea\x81\x60|HEADER RECORD\*{7}LIB"),
-    "r": Format(read_r, (".rda", ".rdata", ".rds"), ("array",), start=rb"RD[XA][23]\s|X\n\0\0\0"),
+    "r": Format(
+        read_r, (".rda", ".rdata", ".rds"), ("array",), start=rb"RD[XA][23]\r?\n|X\n\0\0\0"
+    ),
     "mat": Format(read_mat, (".mat",), ("array",), start=rb"MATLAB [0-9.]+ MAT-file"),
     "npy": Format(read_npy, (".npy",), start=rb"\x93NUMPY"),
     "npz": Format(read_npz, (".npz",), ("array",), member=r".*\.npy"),
@@ -98,7 +100,7 @@ def read_file(file: IO[bytes], reading: Reading, deadline: Deadline) -> Table:
 def require_applicable(readings: list[Reading]) -> None:
     """Refuse an option that means nothing for any of the files, rather than ignore it."""
     options = readings[0].options
-    used = {options.format or reading.guessed.get("format") for reading in readings}
+    used = {reading.options.format or reading.guessed.get("format") for reading in readings}
     for option, value in vars(options).items():
         formats = [name for name, each in _FORMATS.items() if option in each.options]
         if formats and value is not None and used.isdisjoint(formats):

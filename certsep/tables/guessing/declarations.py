@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 
-from certsep.tables.guessing.header import Row
+from certsep.tables.guessing.header import Row, contrast
 from certsep.tables.table import Declaration, Kind
 
 _TYPES: dict[Kind, str] = {
@@ -44,6 +44,14 @@ def in_rows(below: Sequence[Row], has_gap: bool) -> tuple[int, dict[int, Declara
     if is_typed and (has_gap or is_plain):
         return 1, {j: _declared(cell, "") for j, cell in enumerate(types)}
     return 0, {}
+
+
+def may_be_types(row: Row, below: Sequence[Row]) -> bool:
+    """Whether no cell of a row comes again although others do, and that is hardly by chance."""
+    kinds = list(filter(None, contrast(row, below)))
+    return (
+        len(kinds) > 1 and set(kinds) == {"strange"} and (len(below) > 10 or all(map(_kind, row)))
+    )
 
 
 def _kind(cell: str) -> Kind | None:

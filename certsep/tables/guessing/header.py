@@ -21,7 +21,7 @@ def usual_width(rows: Sequence[Row]) -> int:
     return max(counts, key=lambda width: (counts[width] * min(width, 3), width), default=0)
 
 
-def _contrast(row: Row, below: Sequence[Row]) -> list[str | None]:
+def contrast(row: Row, below: Sequence[Row]) -> list[str | None]:
     """Say how each cell of a row stands to the cells below it.
 
     Over numbers, it is a "word" or a "number". Over text, it is "repeated" if it comes again,
@@ -50,7 +50,7 @@ def is_header(row: Row, below: Sequence[Row], options: ReadOptions) -> bool:
         return True
     if not below:
         return all(map(is_word, filter(None, row)))
-    kinds = _contrast(row, below)
+    kinds = contrast(row, below)
     words, repeated, strange = map(kinds.count, ("word", "repeated", "strange"))
     if not repeated and (names.intersection(LABEL_NAMES) or (not row[0] and _counts(row))):
         return True
@@ -70,21 +70,15 @@ def _counts(row: Row, least: int = 2) -> bool:
 
 def require_data(row: Row, below: Sequence[Row], where: str) -> None:
     """Refuse a first row that would do for column numbers as well as for data."""
-    if _counts(row, least=4) and "repeated" not in _contrast(row, below):
+    if _counts(row, least=4) and "repeated" not in contrast(row, below):
         raise InputError(
             f"{where} counts 0, 1, 2, ..., so it may name the columns; say --header or --no-header"
         )
 
 
-def is_foreign(row: Row, below: Sequence[Row]) -> bool:
-    """Whether no cell of a row comes again in many rows, although in each column others do."""
-    kinds = list(filter(None, _contrast(row, below)))
-    return len(below) > 10 and len(kinds) > 1 and set(kinds) == {"strange"}
-
-
 def is_units(row: Row, below: Sequence[Row]) -> bool:
     """Whether the row under a header has words, and no number, over several columns of numbers."""
-    kinds = _contrast(row, below)
+    kinds = contrast(row, below)
     return kinds.count("word") > 1 and "number" not in kinds and "repeated" not in kinds
 
 

@@ -130,7 +130,8 @@ def _without_header(
     top, *below = rows = cells_in(first)
     names = header.as_header(top, below, header.usual_width(rows))
     options, has_header = reading.options, reading.options.header
-    n_rows, declared = declarations.in_rows(below, len(first) > 2 and first[2][0] > first[1][0] + 1)
+    has_gap = [line - first[0][0] for line, _ in first[1:3]] == [1, 3]
+    n_rows, declared = declarations.in_rows(below, has_gap)
     if has_header is None:
         has_header = reading.guessed["header"] = bool(n_rows) or header.is_header(
             names, below, options
@@ -148,7 +149,7 @@ def _without_header(
         reading.notices.append(f"types from {lines}")
     elif n_rows := int(len(below) > 1 and header.is_units(below[0], below[1:])):
         _set_aside(f"{unit} {first[1][0]}", "units", reading)
-    elif below and not options.header and header.is_foreign(below[0], below[1:]):
+    elif below and not options.header and declarations.may_be_types(below[0], below[1:]):
         doubt = (
             f"{unit} {first[1][0]} shares no cell with the others, so it may hold types or units"
         )
