@@ -1,7 +1,8 @@
-"""``certsep export``: write what the standalone checker needs."""
+"""``certsep export``: write what the standalone checker needs, or a theorem for Coq."""
 
 import os
 import shlex
+from typing import Any
 
 import click
 import numpy as np
@@ -10,8 +11,10 @@ from certsep.claims.digest import matrix_digest
 from certsep.claims.problem_file import write_problem
 from certsep.cli import console
 from certsep.cli.console import Exit
+from certsep.cli.export_coq import export_theorem
 from certsep.cli.inputs import Inputs
 from certsep.cli.options import json_option, option, refuse_options, version_option
+from certsep.cli.regression_inputs import count_options
 from certsep.cli.source import Source, with_source
 from certsep.network.layer import names_in_problem
 from certsep.runtime.files import reading, writing
@@ -26,9 +29,19 @@ from certsep.trusted.plain_csv import read_csv
 @option("-o --output PROBLEM", "Where to write the problem.")
 @option("--checker FILE", "Write a checker of only the parts that it needs.")
 @version_option("The latest format of certificate that the checker must read.")
+@option("--coq FILE.v", "Write the claim of --certificate as a theorem that coqc checks.")
+@option("--certificate CERT", "The certificate for --coq.")
+@option("--ignore-notes", "With --coq, read the data by the given flags alone.")
+@count_options
 @json_option
 def export(
-    source: Source, output: str | None, checker: str | None, format_version: int, as_json: bool
+    source: Source,
+    output: str | None,
+    checker: str | None,
+    format_version: int,
+    coq: str | None,
+    as_json: bool,
+    **for_coq: Any,
 ) -> int:
     """Write DATA, and any network, as the problem file that checker.py reads.
 
@@ -36,9 +49,15 @@ def export(
     certificates of every pair of classes. For a regression, use detect --problem instead.
 
     With --checker, a plain CSV needs no problem file, since that checker reads it itself.
+
+    With --coq, DATA is read as check reads it, and goes into one file with the claim and its proof.
     """
+    if coq is not None:
+        refuse_options(["output", "checker", "format_version"], "does not go with --coq")
+        return export_theorem(source, coq, as_json, **for_coq)
+    refuse_options(for_coq, "needs --coq")
     if output is None and checker is None:
-        raise click.UsageError("give --output PROBLEM, --checker FILE or both")
+        raise click.UsageError("give --output PROBLEM, --checker FILE or both, or --coq FILE.v")
     if checker is None:
         refuse_options(["format_version"], "needs --checker")
     source.require_outputs([output, checker])

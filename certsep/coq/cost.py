@@ -6,12 +6,18 @@ from dataclasses import dataclass
 from certsep.coq.syntax import Table, length
 from certsep.errors import InputError
 
+MOST_THEOREMS = 200
 MOST_NUMBERS = 100_000
 MOST_BITS = 2**14  # of one number, past which Coq's stack can overflow
 MOST_TOTAL_BITS = 2**22
 MOST_WORK = 2 * 10**10  # products of a bit with a bit
 
 _SHORTER = "; --margin bounds gives a certificate with shorter numbers"
+
+
+def require_few(n_theorems: int) -> None:
+    """Refuse a bundle of too many certificates."""
+    _require(n_theorems, MOST_THEOREMS, "theorems")
 
 
 @dataclass

@@ -112,10 +112,10 @@ class Theorem:
         self.given += [low, high]
         if margin.is_exact:
             self.words = f"The maximum {noun} squared is this number, where p # q is p/q."
-            self.statement = f"maximum_squared_is ({holds})\n  {low}"
+            self.statement = f"maximum_squared_is ({holds}) {low}"
         else:
             self.words = f"The maximum {noun} squared is between these, where p # q is p/q."
-            self.statement = f"maximum_squared_between ({holds})\n  {low}\n  {high}"
+            self.statement = f"maximum_squared_between ({holds}) {low} {high}"
 
 
 def require_covered_layers(network: Network) -> None:
