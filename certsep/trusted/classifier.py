@@ -57,7 +57,7 @@ def validate_classifier(cert: Certificate) -> None:
 
 
 def check_classifier(cert: Certificate, problem: Problem, features: Problem) -> list[list[int]]:
-    """38. It takes the features, and any further layer is itself. Return it in integers."""
+    """33. It takes the features, and any further layer is itself. Return it in integers."""
     fits = len(features.layers) == cert.layers and len(cert.coef[0]) == n_features(features)
     require(fits, "classifier", "the classifier does not follow these layers")
     for last in problem.layers[cert.layers :]:
@@ -88,7 +88,7 @@ def greatest_leads(
 
 
 def check_misclassified(cert: Certificate, leads: list[Fraction]) -> None:
-    """39. No wrong row is repeated, and none leads its rival."""
+    """34. No wrong row is repeated, and none leads its rival."""
     require(len(set(cert.wrong_rows)) == len(cert.wrong_rows), "misclassified", "a row is repeated")
     for row, lead in zip(cert.wrong_rows, leads, strict=False):
         require(lead <= 0, "misclassified", f"row {row} may be ahead of its rival")
@@ -97,7 +97,7 @@ def check_misclassified(cert: Certificate, leads: list[Fraction]) -> None:
 def check_right_rows(
     cert: Certificate, layer: list[list[int]], problem: Problem, codes: Codes
 ) -> Fraction:
-    """40. Every other row leads every rival. Return the least lead."""
+    """35. Every other row leads every rival. Return the least lead."""
     right = {row: codes[row] for row in sorted(codes.keys() - cert.wrong_rows)}
     leads = least_leads(layer, problem, right, cert.precision, "right-rows")
     return min(leads, default=Fraction(0))
@@ -106,7 +106,7 @@ def check_right_rows(
 def check_own_margin(
     cert: Certificate, layer: list[list[int]], least: Fraction, most: Fraction
 ) -> None:
-    """41. The bounds hold the least lead, over the length of the coefficients' differences."""
+    """36. The bounds hold the least lead, over the length of the coefficients' differences."""
     pairs = itertools.combinations([row[1:] for row in layer], 2)
     normals = ([a - b for a, b in zip(*pair, strict=True)] for pair in pairs)
     unit = Fraction(2 * sum(squared_norm(w, DUAL_NORM[cert.norm]) for w in normals), len(layer))
@@ -115,7 +115,7 @@ def check_own_margin(
 
 
 def check_best(cert: Certificate, best: Certificate, codes: Codes) -> None:
-    """42. The best margin is about the same rows, with intercepts, and in the same norm."""
+    """37. The best margin is about the same rows, with intercepts, and in the same norm."""
     is_alike = best.fit_intercept and set(best.classes) == {cert.classes[c] for c in codes.values()}
     is_same_norm = getattr(best, "norm", cert.norm) == cert.norm
     require(is_alike and is_same_norm, "best", "the best margin answers another question")

@@ -36,7 +36,7 @@ def validate_joint_inverse(cert: Certificate) -> None:
 
 
 def check_joint_square(cert: Certificate, problem: Problem, codes: Codes) -> Equations:
-    """33. The equations for the weights are as many as the rows. Return their ends and scale."""
+    """28. The equations for the weights are as many as the rows. Return their ends and scale."""
     boxes, names = named_features(cert, problem)
     kept: dict[Any, int] = {}
     for column, cells in enumerate(zip(*names, strict=True)):

@@ -56,7 +56,7 @@ def coded_rows(cert: Certificate, problem: Problem, n_with_rows: int) -> Codes:
 
 
 def check_rivals(cert: Certificate, codes: Codes, rows: list[int]) -> None:
-    """30. The pairs (row, rival) increase. Each row has a class, and its rival is another."""
+    """25. The pairs (row, rival) increase. Each row has a class, and its rival is another."""
     listed = list(zip(rows, cert.rivals, strict=True))
     for previous, (row, rival) in zip([(-1, 0), *listed], listed, strict=False):
         is_other = row in codes and 0 <= rival < len(cert.classes) and rival != codes[row]
@@ -65,7 +65,7 @@ def check_rivals(cert: Certificate, codes: Codes, rows: list[int]) -> None:
 
 
 def check_circulation(cert: Certificate, problem: Problem, codes: Codes) -> list[Fraction]:
-    """31. The weights are positive, sum to 1 and cancel in each intercept. Return the gap."""
+    """26. The weights are positive, sum to 1 and cancel in each intercept. Return the gap."""
     require(sum(cert.weights) == cert.denominator, "circulation", "the weights do not sum to 1")
     gap, how = list[Fraction](), (cert.fit_intercept, cert.precision)
     for code in range(len(cert.classes)):
@@ -81,7 +81,7 @@ def check_circulation(cert: Certificate, problem: Problem, codes: Codes) -> list
 
 
 def check_joint_overlap(gap: list[Fraction]) -> None:
-    """32. The gap is zero, so no layer gives every weighted row a positive lead."""
+    """27. The gap is zero, so no layer gives every weighted row a positive lead."""
     require(not any(gap), "joint-overlap", "the weighted rows do not cancel")
 
 
@@ -91,7 +91,7 @@ def n_features(problem: Problem) -> int:
 
 
 def check_joint_layer(cert: Certificate, width: int) -> list[list[int]]:
-    """34. Each class has d coefficients. Return them with its intercept, which may have to be 0."""
+    """29. Each class has d coefficients. Return them with its intercept, which may have to be 0."""
     require(len(cert.coef[0]) == width, "joint-layer", f"each class needs {width} coefficients")
     require(cert.fit_intercept or not any(cert.intercept), "joint-layer", "an intercept is not 0")
     return [[own, *row] for own, row in zip(cert.intercept, cert.coef, strict=True)]
@@ -117,19 +117,19 @@ def least_leads(
 def check_leads(
     cert: Certificate, layer: list[list[int]], problem: Problem, codes: Codes
 ) -> Fraction:
-    """35. Every row's own score exceeds each other. Return the least lead."""
+    """30. Every row's own score exceeds each other. Return the least lead."""
     return min(least_leads(layer, problem, codes, cert.precision, "leads"))
 
 
 def check_joint_lower_bound(cert: Certificate, least: Fraction) -> None:
-    """36. The lower bound is positive, and at most the least lead over sqrt(2) times |coef|."""
+    """31. The lower bound is positive, and at most the least lead over sqrt(2) times |coef|."""
     length = sum(squared_norm(row, "2") for row in cert.coef)
     holds = 0 < 2 * cert.lower_squared * length <= least**2
     require(holds, "joint-lower-bound", "the bound is not positive, or a row leads by less")
 
 
 def check_joint_upper_bound(cert: Certificate, gap: list[Fraction]) -> None:
-    """37. The upper bound is at least the gap's length over sqrt(2)."""
+    """32. The upper bound is at least the gap's length over sqrt(2)."""
     holds = squared_norm(gap, "2") <= 2 * cert.upper_squared * cert.denominator**2
     require(holds, "joint-upper-bound", "the weighted rows' sum is longer than the bound allows")
 
