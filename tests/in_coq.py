@@ -9,10 +9,11 @@ import tempfile
 from pathlib import Path
 
 import pytest
-from forging import network_of, outcome_of, write
+from forging import network_of, outcome_of, sealed, write
 from helpers import Result, scratch_file
 
 import certsep
+from certsep.claims.joint.rows import Sample
 from certsep.claims.regression.inputs import design_of
 from certsep.coq.cost import Cost
 from certsep.coq.export import require_covered, state
@@ -68,6 +69,15 @@ def axioms_in(printed):
     heading, *names = re.findall(r"(?m)^\S+", printed)
     assert heading == "Axioms:"
     return set(names)
+
+
+def with_digest(document, problem):
+    """The certificate, with the digest of this problem."""
+    if "rivals" not in document["witness"]:
+        return sealed(document, problem)
+    sample = Sample.of(Problem.of(problem.points, problem.labels), document["claim"]["classes"])
+    network = network_of(problem.layers) or certsep.Network(())
+    return document | {"problem_sha256": sample.digest(network)}
 
 
 def theorem_of(document, problem, suffix=""):

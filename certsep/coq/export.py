@@ -7,6 +7,8 @@ from pathlib import PurePath
 from typing import Any
 
 from certsep.claims.envelope import Result, document_of, proof_of
+from certsep.claims.joint.claim import JointClaim
+from certsep.claims.joint.rows import Sample
 from certsep.claims.regression.claim import KINDS
 from certsep.claims.regression.design import Design
 from certsep.claims.regression.rows import observations
@@ -14,7 +16,13 @@ from certsep.claims.separability.short import with_support, written_out
 from certsep.claims.separability.verify import pair_of
 from certsep.coq.proved import source
 from certsep.coq.syntax import comment
-from certsep.coq.theorems import Theorem, require_covered_layers, state_pair, state_regression
+from certsep.coq.theorems import (
+    Theorem,
+    require_covered_layers,
+    state_joint,
+    state_pair,
+    state_regression,
+)
 from certsep.errors import InputError
 from certsep.network.model import Network
 from certsep.problem import Problem
@@ -23,6 +31,8 @@ from certsep.problem import Problem
 _COVERED = {
     "separable": ("exact", "bisector"),
     "inseparable": ("exact", "near"),
+    "jointly-separable": ("exact",),
+    "jointly-inseparable": ("exact",),
     **dict.fromkeys(KINDS, ("balance",)),
 }
 _PAPERS = "(** * Ghosal"  # from here on, Statements.v has nothing that a certificate needs
@@ -61,6 +71,9 @@ def state(
         state_regression(theorem, proof, pair)
         return
     require_covered_layers(network)
+    if isinstance(proof.claim, JointClaim):
+        state_joint(theorem, proof, Sample.of(data, proof.claim.classes), network)
+        return
     pair = pair_of(proof.claim, data)
     if proof.witness.is_short:
         theorem.cost.expect(pair.points.n_rows * pair.points.n_columns)  # before the long solve

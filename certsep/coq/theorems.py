@@ -9,6 +9,9 @@ from typing import cast
 
 import numpy as np
 
+from certsep.claims.joint.claim import JointProof
+from certsep.claims.joint.codec import by_class
+from certsep.claims.joint.rows import Sample
 from certsep.claims.margin import Margin
 from certsep.claims.regression.claim import RegressionProof
 from certsep.claims.regression.rows import by_observation
@@ -95,6 +98,13 @@ class Theorem:
         self._add("coef", "list Q", integers(plane.coef))
         self._add("offset", "Q", hex(plane.intercept))
 
+    def add_layer(self, layer: Plane, n_classes: int, n_rows: int) -> None:
+        """Add a direction that has a row of coefficients and an intercept for each class."""
+        coef, intercepts = by_class(layer.coef, n_classes), cast(Sequence[int], layer.intercept)
+        self.cost.witness([*coef, intercepts], 2 * n_rows, self._width, self._bits)
+        self._add("coef", "list (list Q)", listed(map(integers, coef), one_a_line=True))
+        self._add("offset", "list Q", integers(intercepts))
+
     def add_weights(self, weights: Sequence[int]) -> None:
         """Add a weight for each row of the system to the witness."""
         self.cost.witness([weights], sum(map(bool, weights)), self._width, self._bits)
@@ -148,6 +158,38 @@ def state_pair(theorem: Theorem, proof: PairProof, pair: Pair, network: Network)
         theorem.add_plane(cast(Plane, witness.plane), n_rows)
     weights = dict(zip(witness.weights.rows, witness.weights.numerators, strict=True))
     theorem.add_weights([weights.get(row, 0) for row in pair.rows.tolist()])
+
+
+def state_joint(theorem: Theorem, proof: JointProof, sample: Sample, network: Network) -> None:
+    """State that no argmax layer gets every row right, or bound the joint margin."""
+    claim, witness, n_classes = proof.claim, proof.witness, len(sample.classes)
+    codes, origins = sample.rivals.codes.tolist(), sample.points.rows
+    names = (f"{code} is {name!r}" for code, name in enumerate(class_names(claim.classes)))
+    theorem.data += comment(f"Class {', '.join(names)}.")
+    rows = theorem.rows(sample.points.points, (f"{code}%nat" for code in codes), origins)
+    data = theorem.define_rows("data", "nat", rows)
+    layers, kind = theorem.define_network(network, len(rows)), _planes(claim.fit_intercept)
+    theorem.given = [str(n_classes), kind, layers, data]
+    points, n_leads = f"{n_classes} {kind} (points {layers} {data})", len(rows) * (n_classes - 1)
+    theorem.cost.expect(n_leads)
+    if claim.margin is None:
+        layer = "argmax layer" if claim.fit_intercept else "argmax layer without intercepts"
+        theorem.words = f"No real {layer} gets all of these rows right."
+        theorem.test, theorem.statement = "jointly_inseparable", f"~ jointly_separable {points}"
+    else:
+        theorem.test = "joint_margin"
+        theorem.state_margin(f"joint_margin {points}", claim.margin, "joint margin")
+        theorem.add_layer(cast(Plane, witness.plane), n_classes, n_leads)
+    named = zip(witness.weights.rows, witness.rivals, strict=True)
+    weights = dict(zip(named, witness.weights.numerators, strict=True))
+    theorem.add_weights(
+        [
+            weights.get((row, rival), 0)
+            for row, code in zip(origins.tolist(), codes, strict=True)
+            for rival in range(n_classes)
+            if rival != code
+        ]
+    )
 
 
 def state_regression(theorem: Theorem, proof: RegressionProof, pair: Pair) -> None:
