@@ -160,7 +160,7 @@ def _describe_relu(
     if built.n_repaired is not None:
         lines.append(f"LP answers that needed repair: {built.n_repaired:,}")
     if highest is not None:
-        scope = " for every class" if many else ""
+        scope = " for all classes at once" if many else ""
         lines.append(
             f"No layer of this width, with weights of norm at most 1, has a margin above "
             f"{highest.digits(6)}{scope} (proved)."

@@ -329,7 +329,7 @@ def test_bad_input(options, message):
 
 @pytest.mark.usefixtures("hasty")
 def test_a_width_that_is_not_reached_is_undecided():
-    with pytest.raises(UndecidedError, match=r"width 2 was found; the narrowest has \d"):
+    with pytest.raises(UndecidedError, match=r"width 2 was found; the narrowest found has \d"):
         theory.relu_separator(*alternating(1, 8), "max-margin", width=2)
     with pytest.raises(InputError, match="width must be an integer of at least 1"):
         theory.margin_ceiling(*XOR, width=0)

@@ -53,7 +53,8 @@ def max_margin(sample: Sample, width: int | None) -> Fitted:
     if width == 1:
         raise InputError("width must be at least 2, since no one plane separates these classes")
     raise UndecidedError(
-        f"no separating layer of width {width:,} was found; the narrowest has {narrow.width:,}",
+        f"no separating layer of width {width:,} was found; "
+        f"the narrowest found has {narrow.width:,}",
         Partial(),
     )
 
