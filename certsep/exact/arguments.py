@@ -1,7 +1,7 @@
 """Single numbers and choices that users pass, validated and exact."""
 
 import numbers
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from fractions import Fraction
 
 import numpy as np
@@ -23,6 +23,13 @@ def rational(name: str, value: object) -> Fraction:
         raise InputError(f"{name}: {error}") from None
     except ZeroDivisionError:
         raise InputError(f"{name}: {quoted(value)} divides by zero") from None
+
+
+def rational_rows(name: str, rows: Iterable[Iterable[object]]) -> tuple[tuple[Fraction, ...], ...]:
+    """Take rows of numbers, of any lengths."""
+    return tuple(
+        tuple(rational(f"{name}, row {at}", cell) for cell in row) for at, row in enumerate(rows)
+    )
 
 
 def positive(name: str, value: object) -> Fraction:

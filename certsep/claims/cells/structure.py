@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 
 from certsep.errors import InputError
 from certsep.exact import linear
-from certsep.exact.arguments import positive, rational, shown, whole
+from certsep.exact.arguments import positive, rational_rows, shown, whole
 from certsep.exact.convert import is_sequence
 from certsep.exact.matrix import ExactMatrix, Indices, Matrix
 from certsep.problem import Label, Problem, encode_labels, label_name
@@ -235,8 +235,7 @@ def require_few_cells(count: int, hint: str = "") -> None:
 
 def _table(name: str, values: Any) -> Table:
     rows = list(values) if is_sequence(values) else []
-    rows = rows if rows and all(map(is_sequence, rows)) else [rows]
-    table = tuple(tuple(rational(f"an entry of {name}", value) for value in row) for row in rows)
+    table = rational_rows(name, rows if rows and all(map(is_sequence, rows)) else [rows])
     if min(map(len, table)) < 1 + (name == "boundaries"):
         raise InputError(f"{name} must be a list of numbers, or one such list a projection")
     return table

@@ -7,7 +7,7 @@ from typing import Any, Literal
 
 from certsep.claims.cells.structure import Table
 from certsep.errors import InputError
-from certsep.exact.arguments import choice, positive, rational, shown
+from certsep.exact.arguments import choice, positive, rational_rows, shown
 from certsep.exact.convert import is_sequence
 from certsep.exact.real import Number, compare, exp, log, real, to_fraction
 from certsep.theory.quantity import Quantity, rounded_up
@@ -66,10 +66,7 @@ def sigmoid_scale(
 def as_rows(name: str, values: Any) -> Table:
     """Take a list of vectors of one length, or of single numbers."""
     listed = list(values) if is_sequence(values) else []
-    rows = tuple(
-        tuple(rational(f"{name}, row {at}", cell) for cell in (row if is_sequence(row) else [row]))
-        for at, row in enumerate(listed)
-    )
+    rows = rational_rows(name, (row if is_sequence(row) else [row] for row in listed))
     if len(set(map(len, rows))) != 1 or not rows[0]:
         raise InputError(f"{name} must be a list of numbers, or of rows that have one length")
     return rows
