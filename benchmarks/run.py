@@ -11,6 +11,7 @@ from pathlib import Path
 
 import numpy as np
 from cliffs import CLIFFS
+from coq_export import coq
 from fewest_errors import errors, errors_peer
 from isolation import Answer, Task, measure
 from layers import layers, projections
@@ -206,6 +207,7 @@ if __name__ == "__main__":
     every: list[Callable[..., None]]
     every = [peers, cliffs, files, public, hard, targets, digest, layers, projections, sweeps]
     every += [errors, errors_peer]
+    every += [coq]
     sections = {section.__name__: section for section in every}
     for argument in sys.argv[1:] or sections:
         name, _, chosen = argument.partition(":")
