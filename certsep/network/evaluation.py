@@ -1,7 +1,8 @@
 """A graph's outputs: exact where they are rational, enclosed where not, or estimated in floats."""
 
+import itertools
 import math
-from collections.abc import Hashable, Iterator
+from collections.abc import Hashable, Iterator, Sequence
 
 import numpy as np
 
@@ -24,13 +25,23 @@ def in_blocks(
     rows: Indices | None = None,
 ) -> Iterator[Intervals]:
     """Enclose the outputs on some rows, or on all, in blocks that keep temporaries small."""
+    for start in _blocks(graph, inputs, precision, deadline, rows):
+        yield graph.walk(start, lambda each, *boxes: each.enclose(*boxes, precision=precision))
+
+
+def _blocks(
+    graph: Graph,
+    inputs: ExactRows | Intervals,
+    precision: int,
+    deadline: Deadline,
+    rows: Indices | None = None,
+) -> Iterator[Intervals]:
     rows = np.arange(inputs.n_rows) if rows is None else rows
     count = len(rows) * max(graph.widths(inputs.n_columns)) // _BLOCK_CELLS + 1
     activity = f"enclosing to {precision:,} bits" if precision else "exact forward pass"
     for block in np.array_split(rows, min(count, len(rows))):
         deadline.tick(f"{activity}, row {block[0]:,} of {inputs.n_rows:,}")
-        start = inputs.take(block) if isinstance(inputs, Intervals) else Intervals.of(inputs, block)
-        yield graph.walk(start, lambda each, *boxes: each.enclose(*boxes, precision=precision))
+        yield inputs.take(block) if isinstance(inputs, Intervals) else Intervals.of(inputs, block)
 
 
 def enclose(
@@ -38,6 +49,33 @@ def enclose(
 ) -> Intervals:
     """Enclose the outputs at each point, or over each row's whole box."""
     return Intervals.stack(list(in_blocks(graph, inputs, precision, deadline)))
+
+
+def enclose_at(
+    graph: Graph, tensors: Sequence[int], points: ExactRows, precision: int, deadline: Deadline
+) -> list[Intervals]:
+    """Enclose several tensors, such as those of `model.cuts_of`, in one evaluation."""
+    blocks = [
+        list(graph.tensors(start, lambda op, *xs: op.enclose(*xs, precision=precision), tensors))
+        for start in _blocks(graph, points, precision, deadline)
+    ]
+    return [Intervals.stack(parts) for parts in zip(*blocks, strict=True)]
+
+
+def lost_bits(graph: Graph, points: ExactMatrix, deadline: Deadline) -> int:
+    """Return about how many binary places the enclosures lose on the way, judged by one row.
+
+    Worst-case errors grow at each layer, by some 2**90 through a deep network in all.
+    """
+    precision = 128
+    while True:
+        box = enclose(graph, points.take(np.arange(1)), precision, deadline)
+        width = int((box.high - box.low).max()) << precision
+        lost = (width // box.denominators[0, 0]).bit_length()
+        # Enclosures that are as wide as the values say nothing of how narrow ones would grow.
+        if lost + 16 < precision or 2 * precision > MAX_PRECISION:
+            return int(lost)
+        precision *= 2
 
 
 def forward(graph: Graph, points: ExactMatrix, deadline: Deadline) -> ExactMatrix:
@@ -63,6 +101,7 @@ def estimate(graph: Graph, points: ExactMatrix) -> Estimate | None:
 
 def identified(graph: Graph, start: Intervals, precision: int) -> tuple[Intervals, Names]:
     """Enclose the outputs at points, and give each a name that only equal ones share."""
+    numbers, node = dict[Hashable, int](), itertools.count()
 
     def by_value(box: Intervals, names: Names) -> tuple[Intervals, Names]:
         rows, columns = np.nonzero(box.low == box.high)
@@ -70,8 +109,11 @@ def identified(graph: Graph, start: Intervals, precision: int) -> tuple[Interval
         return box, names
 
     def rule(operator: Operator, *given: tuple[Intervals, Names]) -> tuple[Intervals, Names]:
-        boxes, names = zip(*given, strict=True)
-        return by_value(operator.enclose(*boxes, precision=precision), operator.identify(*names))
+        (boxes, names), tag = zip(*given, strict=True), next(node)
+        # Numbers stand for names, which would otherwise nest as deep as the network.
+        number = np.frompyfunc(lambda x: numbers.setdefault((tag, x), len(numbers) + 1), 1, 1)
+        box = operator.enclose(*boxes, precision=precision)
+        return by_value(box, number(operator.identify(*names)))
 
     exact, rest = graph.split()
     start = exact.walk(start, lambda each, *boxes: each.enclose(*boxes, precision=0))
@@ -91,7 +133,7 @@ def leaders(graph: Graph, points: ExactMatrix) -> Mask:
     """Mark the outputs that may be each point's greatest, at rising precision while several may."""
     rows, precision, marks = np.arange(points.n_rows), 128, None
     while len(rows) and precision <= MAX_PRECISION:
-        box = enclose(graph, points.take(rows), precision, Deadline())
+        box = enclose(graph, points.take(rows), 0 if graph.is_rational else precision, Deadline())
         may_lead = np.asarray(box.high >= box.low.max(axis=1, keepdims=True))
         marks = may_lead.copy() if marks is None else marks
         marks[rows] = may_lead

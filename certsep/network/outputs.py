@@ -38,7 +38,7 @@ class Outputs(ExactRows):
         self.n_columns = graph.widths(points.n_columns)[-1]
         # The factor that all rows' denominators gain is kept apart, as the unit.
         origin = enclose(graph, Matrix(np.zeros((1, points.n_columns), int)), precision, Deadline())
-        own = points.unit.denominator if graph.is_rational else 2
+        own = 2 if precision else points.unit.denominator
         self._common = own * int(origin.denominators[0, 0])
         self._known: dict[int, _Row] = {}
 
@@ -69,7 +69,7 @@ class Outputs(ExactRows):
 
     def _row(self, box: Intervals) -> _Row:
         integers, denominator = box.low[0], box.denominators[0, 0]
-        if not self._graph.is_rational:
+        if self._precision:
             integers, denominator = integers + box.high[0], 2 * denominator
         shared = math.gcd(denominator, self._common)
         scaled = integers if shared == self._common else integers * (self._common // shared)

@@ -4,17 +4,9 @@ import numbers
 from dataclasses import dataclass
 
 from certsep.errors import InputError
-from certsep.network.layer import Layers
+from certsep.network.layer import Layers, until
 from certsep.runtime.files import PathLike
-from certsep.runtime.text import quoted
-
-# A few bytes of a model can describe a convolution of any size.
-MAX_WIDTH = 2**20
-MAX_CONNECTIONS = 5 * 10**7
-
-
-class UnsupportedError(Exception):
-    """The model goes on in a way that cannot be followed. The layers so far are good."""
+from certsep.runtime.text import listing, quoted
 
 
 @dataclass(frozen=True)
@@ -26,6 +18,14 @@ class LoadedNetwork:
     notices: tuple[str, ...] = ()
     last_notice: str | None = None  # it concerns only the last of these layers
     refusal: str | None = None  # why the rest of the file cannot be used
+
+    def chosen(self, count: int | None, name: str | None) -> Layers:
+        """Return the layers up to a number or a name or, with neither, the whole model."""
+        if name is None:
+            return self.first(count)
+        if count is not None:
+            raise InputError("give a number of layers or a name to stop at, not both")
+        return up_to(self.layers, name, str(self.path), self.refusal)
 
     def first(self, count: int | None) -> Layers:
         """Return this many layers or, for None, the whole model."""
@@ -41,6 +41,26 @@ class LoadedNetwork:
 
     def notices_for(self, layers: Layers) -> list[str]:
         """Return what a user of these first layers should be told."""
-        if self.last_notice and len(layers) == len(self.layers):
+        if self.last_notice and layers and layers[-1] is self.layers[-1]:
             return [*self.notices, self.last_notice]
         return list(self.notices)
+
+
+def names_by_layer(layers: Layers) -> list[tuple[str, ...]]:
+    """Return the names of each layer's outputs, where one without any is named by its number."""
+    return [each.names or (f"layer{k}",) for k, each in enumerate(layers, start=1)]
+
+
+def up_to(layers: Layers, name: str, where: str, refusal: str | None = None) -> Layers:
+    """Return the layers up to a named module or tensor, or say which names there are."""
+    if not isinstance(name, str):
+        raise InputError(f"a name must be text, not {quoted(name)}; cut by number with [:k] or layers=")
+    if (found := until(layers, name)) is not None:
+        return found
+    names = [each[0] for each in names_by_layer(layers)]
+    if name in names:
+        return layers[: names.index(name) + 1]
+    known = f"; its layers end at {listing(list(map(quoted, names)), 40)}" if names else ""
+    if refusal:
+        raise InputError(f"{refusal}, and nothing before it is named {quoted(name)}{known}")
+    raise InputError(f"{where} has no module or tensor named {quoted(name)}{known}")

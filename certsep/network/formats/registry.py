@@ -18,6 +18,7 @@ from certsep.network.formats.safetensors import read_safetensors
 from certsep.network.layer import Layers, join
 from certsep.runtime.files import PathLike, reading
 from certsep.runtime.packing import PACKINGS, open_zip
+from certsep.runtime.text import quoted
 
 
 class Format(NamedTuple):
@@ -25,7 +26,7 @@ class Format(NamedTuple):
 
     start: bytes  # a pattern
     read: Callable[..., LoadedNetwork]  # given the path, and the activations if it stores none
-    write: Callable[[Layers, PathLike], Layers] | None = None  # it returns what the file holds
+    write: Callable[[Layers, PathLike, int], Layers] | None = None  # it returns what the file holds
     require_fit: Callable[[Layers, PathLike], None] | None = None  # unless any layers fit
     has_activations: bool = True
 
@@ -51,12 +52,14 @@ def read_network(path: PathLike, activation: str | Sequence[str] | None = None) 
         raise InputError(f"{path}: {error}") from None
 
 
-def write_layers(layers: Layers, path: PathLike) -> Layers:
+def write_layers(layers: Layers, path: PathLike, version: int) -> Layers:
     """Write layers atomically. Return them or, if they had to be rounded, what the file holds."""
-    return require_savable(layers, path)(layers, path)
+    if isinstance(version, bool) or version not in (1, 2):
+        raise InputError(f"version must be 1 or 2, not {quoted(version)}")
+    return require_savable(layers, path)(layers, path, version)
 
 
-def require_savable(layers: Layers, path: PathLike) -> Callable[[Layers, PathLike], Layers]:
+def require_savable(layers: Layers, path: PathLike) -> Callable[[Layers, PathLike, int], Layers]:
     """Return the writer for a path, unless the format that it names cannot hold these layers."""
     named = _FORMATS.get(_suffix(path), _FORMATS[".npz"])
     if named.write is None or _suffix(path) in _PICKLE_SUFFIXES:

@@ -1,6 +1,7 @@
 """The weights of a sequential model in a safetensors file, which says nothing else about it."""
 
 import itertools
+import json
 import re
 from collections.abc import Sequence
 from typing import Any
@@ -10,8 +11,8 @@ import numpy as np
 from certsep.errors import InputError
 from certsep.exact.convert import as_dense, is_sequence
 from certsep.exact.matrix import Matrix
+from certsep.network.formats import dense
 from certsep.network.formats.loaded import LoadedNetwork
-from certsep.network.layer import Layer
 from certsep.runtime.files import PathLike, decoding, import_extra, read_bytes
 from certsep.runtime.text import quoted
 
@@ -28,7 +29,7 @@ def read_safetensors(path: PathLike, activation: str | Sequence[str] | None) -> 
     usable = list(itertools.takewhile(lambda name: _is_linear(modules[name]), order))
     names = _activations(activation, len(usable), len(order), path)
     layers = tuple(
-        Layer(*_weight_and_bias(modules[module], f"{path}, module {quoted(module)}"), name)
+        dense.layer(*_weight_and_bias(modules[module], f"{path}, module {quoted(module)}"), name, module)
         for module, name in zip(usable, names, strict=True)
     )
     notices = []
@@ -46,11 +47,16 @@ def read_safetensors(path: PathLike, activation: str | Sequence[str] | None) -> 
 def _modules(path: PathLike) -> dict[str, Module]:
     safetensors, data = import_extra("safetensors", "safetensors", path), read_bytes(path)
     with decoding(str(path), "safetensors, and is cut short or damaged"):
-        tensors = safetensors.deserialize(data)
+        tensors = dict(safetensors.deserialize(data))
+        header = json.loads(data[8 : 8 + int.from_bytes(data[:8], "little")])
+    # A tensor that several modules share is stored once, and the metadata has its other names.
+    for name, kept in (header.get("__metadata__") or {}).items():
+        if kept in tensors and name.rpartition(".")[2] in ("weight", "bias"):
+            tensors.setdefault(name, tensors[kept])
     if not tensors:
         raise InputError(f"{path} holds no tensors")
     modules: dict[str, Module] = {}
-    for name, tensor in tensors:
+    for name, tensor in tensors.items():
         module, _, part = name.rpartition(".")
         modules.setdefault(module, {})[part] = tensor
     return modules
@@ -70,15 +76,13 @@ def _refusal(modules: dict[str, Module], name: str, path: PathLike) -> str:
 
 def _ordered(modules: dict[str, Module], path: PathLike) -> list[str]:
     """Order names that differ only in numbers by those, and such families by their shapes."""
-    families: dict[str, list[str]] = {}
-    for name in sorted(modules, key=_naturally):
-        families.setdefault(re.sub("[0-9]+", "0", name), []).append(name)
+    families = _families(sorted(modules, key=_naturally))
     if len(families) == 1:
-        return next(iter(families.values()))
+        return families[0]
     if others := sorted(name for name in modules if not _is_linear(modules[name])):
         raise InputError(_refusal(modules, others[0], path))
     shapes = {name: module["weight"]["shape"] for name, module in modules.items()}
-    orders = itertools.permutations(families.values()) if len(families) <= _MOST_FAMILIES else ()
+    orders = itertools.permutations(families) if len(families) <= _MOST_FAMILIES else ()
     fitting = [
         order
         for order in orders
@@ -90,6 +94,14 @@ def _ordered(modules: dict[str, Module], path: PathLike) -> list[str]:
             f"{', '.join(sorted(modules)[:8])}; number them, or export the model to ONNX"
         )
     return [name for family in fitting[0] for name in family]
+
+
+def _families(names: list[str]) -> list[list[str]]:
+    """Group names that agree up to their first number, so that blocks.0.b precedes blocks.1.a."""
+    families: dict[str, list[str]] = {}
+    for name in names:
+        families.setdefault(re.sub("[0-9].*", "0", name), []).append(name)
+    return list(families.values())
 
 
 def _naturally(name: str) -> str:

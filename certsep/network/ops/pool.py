@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from certsep.exact.estimates import Estimate
 from certsep.exact.intervals import Intervals
 from certsep.exact.sparse_matrix import SparseMatrix
-from certsep.network.ops.operator import Names, Operator, by_row_and_neuron
+from certsep.network.ops.operator import Names, Operator, Parts, by_row_and_neuron
 
 
 @dataclass(frozen=True, eq=False)
@@ -18,6 +18,12 @@ class MaxPool(Operator):
 
     groups: SparseMatrix
     is_rational = True
+
+    def parts(self) -> Parts:
+        return Parts("maxpool", (), (self.groups,))
+
+    def fits(self, *widths: int) -> bool:
+        return widths == (self.groups.n_columns,)
 
     def width(self, *widths: int) -> int:
         return self.groups.n_rows

@@ -24,6 +24,10 @@ class Relu(Activation):
     slope: Fraction
     is_rational = True
 
+    @property
+    def is_linear(self) -> bool:  # type: ignore[override]
+        return self.slope == 1
+
     @classmethod
     def parse(cls, name: str) -> Self | None:
         if (match := _LEAKY.fullmatch(name)) is None:
@@ -44,7 +48,7 @@ class Relu(Activation):
     def name_in_problem(self) -> str:
         return self.name if self.name in _PLAIN else f"leaky {to_hex(self.slope)}"
 
-    def as_onnx(self) -> tuple[Activation, str | None, dict[str, float]]:
+    def as_onnx(self) -> tuple[Activation, str | None, dict[str, float | str]]:
         with np.errstate(all="ignore"):
             near = Relu(Fraction(float(np.float32(float(self.slope)))))
         if near.name in _PLAIN:

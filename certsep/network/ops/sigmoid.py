@@ -11,7 +11,7 @@ class Sigmoid(Activation):
 
     name, is_rational = "sigmoid", False
 
-    def as_onnx(self) -> tuple[Activation, str | None, dict[str, float]]:
+    def as_onnx(self) -> tuple[Activation, str | None, dict[str, float | str]]:
         return self, "Sigmoid", {}
 
     def enclose(self, *boxes: Intervals, precision: int) -> Intervals:
@@ -28,7 +28,7 @@ class Tanh(Activation):
 
     name, is_rational = "tanh", False
 
-    def as_onnx(self) -> tuple[Activation, str | None, dict[str, float]]:
+    def as_onnx(self) -> tuple[Activation, str | None, dict[str, float | str]]:
         return self, "Tanh", {}
 
     def enclose(self, *boxes: Intervals, precision: int) -> Intervals:

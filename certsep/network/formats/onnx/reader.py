@@ -1,164 +1,296 @@
-"""Following one example through an ONNX graph, for as long as it is a chain of known operators."""
+"""Following one example through an ONNX graph, for as long as its operators are known."""
 
 import collections
+import itertools
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 
 from certsep.errors import InputError
-from certsep.network.formats.loaded import LoadedNetwork, UnsupportedError
-from certsep.network.formats.onnx import operators
-from certsep.network.formats.onnx.chain import Chain
-from certsep.network.formats.onnx.folding import Numbers
+from certsep.network.builder import Builder, Tensor
+from certsep.network.cuts import Cuts, Role
+from certsep.network.folding import Numbers
+from certsep.network.formats.loaded import LoadedNetwork
+from certsep.network.formats.onnx import operators, shapes  # noqa: F401  (they list their rules)
+from certsep.network.formats.onnx.call import Call, Rule, rule_for
 from certsep.network.formats.onnx.model import Node, OnnxModel, finite
-from certsep.network.layer import Layer, is_pool
-from certsep.runtime.files import PathLike
-from certsep.runtime.text import quoted
+from certsep.network.graph import MAX_CONNECTIONS, UnsupportedError
+from certsep.network.ops.conv import Conv
+from certsep.network.ops.pool import MaxPool
+from certsep.runtime.files import PathLike, read_bytes
+from certsep.runtime.text import listing, quoted
 
 _LEFT_OFF = ("Softmax", "LogSoftmax")
+_REARRANGING = ("Identity", "Flatten", "Reshape", "Transpose")
+_AFTER_THE_END = (*_REARRANGING, "Squeeze", "Unsqueeze", "Cast", "ai.onnx.ml.ZipMap")
+# What a chain is made of. Layer numbers and digests rest on these two lists, so they never grow.
+_FOLDED = (*_REARRANGING, "Constant", "Add", "Sub", "Mul")
+_CHAINED = (*_FOLDED, "MatMul", "Gemm", "Conv", "MaxPool", "Relu", "LeakyRelu", "Sigmoid", "Tanh")
 
 
 def read_onnx(path: PathLike) -> LoadedNetwork:
     """Read the layers up to the end, or up to the first node that cannot be followed."""
-    model = OnnxModel(path)
-    name, (first, *rest) = model.only_input()
+    return read_model(OnnxModel(read_bytes(path), path))
+
+
+def read_model(model: OnnxModel, *, is_module: bool = False) -> LoadedNetwork:
+    """Do the same for a parsed model, which may have been exported from a module just now."""
+    first, *rest = model.only_input()[2]
     shape = [size or 1 for size in rest]
-    if first in (None, 1):
-        return _Walk(model, name, [1, *shape]).run()
-    whole = [first or 1, *shape]
-    if not shape:
-        return _Walk(model, name, whole).run()
+    if first in (None, 1) or not shape:
+        return _Walk(model, [first or 1, *shape], 1, is_module).run()
     # The first axis is a batch of fixed size, unless the graph works across it.
-    batched = _Walk(model, name, [1, *shape], batch=whole[0])
+    batched = _Walk(model, [1, *shape], first or 1, is_module)
     loaded = batched.run()
-    return _Walk(model, name, whole).run() if batched.mixes_examples else loaded
+    if not batched.mixes_examples:
+        return loaded
+    # If the chain ends before any example meets another, its layers are those of one example.
+    return _Walk(model, [first or 1, *shape], 1, is_module).run() if batched.is_chain else loaded
 
 
 class _Walk:
     """One pass over the nodes that the outputs depend on."""
 
-    def __init__(self, model: OnnxModel, name: str, shape: Sequence[int], batch: int = 1) -> None:
-        self._model, self._current, self._batch = model, name, batch
+    def __init__(self, model: OnnxModel, shape: Sequence[int], batch: int, is_module: bool) -> None:
+        self._model, self._batch, self._is_module = model, batch, is_module
+        self._current, kind, _ = model.only_input()
         self._nodes = _needed(model)
         self._uses = collections.Counter(x for node in self._nodes for x in node.inputs)
-        self._reached = {name}
-        self._constants: dict[str, Numbers | UnsupportedError] = {}
-        self._left_off: Node | None = None
-        self.mixes_examples = False
         try:
-            self._chain = Chain(shape)
+            self._builder = Builder(shape)
         except UnsupportedError as error:
             raise InputError(f"{model.path}: the input {error}") from None
+        self._cuts = Cuts(self._builder)
+        self._values: dict[str, Any] = {self._current: self._builder.input}  # or why there is none
+        self._types = {self._current: kind}
+        self._unchained: set[str] = set()  # constants that a chain could not have worked out
+        self._live: dict[str, Tensor] = {}  # the tensors that are still to be used
+        self._followed: list[Node] = []
+        self._left_off: dict[str, str] = {}  # the tensors after a final softmax, and its operator
+        self._n_connections = 0
+        self.mixes_examples = False
+
+    @property
+    def is_chain(self) -> bool:
+        return self._cuts.is_chain
 
     def run(self) -> LoadedNetwork:
-        path, chain = self._model.path, self._chain
-        for node in self._nodes:
-            if not self._reached.intersection(node.inputs):
-                self._constants |= dict.fromkeys(node.outputs, self._fold(node))
+        final = _final_softmaxes(self._nodes)
+        for at, node in enumerate(self._nodes):
+            if not any(_varies(self._values.get(name)) for name in node.inputs):
+                self._fold(node)
                 continue
-            layers, was_open = chain.layers.copy(), chain.is_open
+            ends = self._cuts.ends.copy()
             try:
-                self._follow(node)
+                self._follow(node, is_final=at in final)
             except UnsupportedError as error:
-                return self._stopped(node, error, layers, was_open)
-        if self._current not in self._model.outputs:
-            raise InputError(f"{path}: the chain of nodes from its input ends at no output")
+                self._cuts.ends = ends
+                return self._stopped(node, error)
+        return self._finished()
+
+    def _finished(self) -> LoadedNetwork:
+        path, values = self._model.path, self._values
+        outputs = [name for name in self._model.outputs if isinstance(values.get(name), Tensor)]
+        if not outputs:
+            raise InputError(f"{path}: the nodes from its input end at no output")
+        order = list(values)
+        *others, name = sorted(dict.fromkeys(outputs), key=lambda x: (values[x].node, order.index(x)))
         try:
-            chain.finish()
+            if not self.is_chain:
+                self._cuts.keep(values[each] for each in others)
+            before, output = values[name], self._cuts.finish(values[name])
         except UnsupportedError as error:
             raise InputError(f"{path}: the last layer {error}") from None
-        notice = self._left_off and f"{path}: the final {self._left_off.operator} is left off"
-        return LoadedNetwork(tuple(chain.layers), path, last_notice=notice or None)
+        values.update({text: output for text, x in values.items() if x is before})
+        notices = []
+        if name in self._left_off:
+            notices.append(f"{path}: the final {self._left_off[name]} is left off")
+        if others:
+            notices.append(
+                f"{path} has several outputs, and {quoted(name)} is taken; choose "
+                f"{listing(list(map(quoted, others)))} with --until or until="
+            )
+        notice = "; ".join(notices) or None
+        return LoadedNetwork(self._cuts.layers(self._names()), path, last_notice=notice)
 
-    def _stopped(
-        self, node: Node, error: UnsupportedError, layers: list[Layer], was_open: bool
-    ) -> LoadedNetwork:
-        path, node = self._model.path, self._left_off or node
-        is_bare = was_open and not is_pool(layers[-1])
+    def _stopped(self, node: Node, error: UnsupportedError) -> LoadedNetwork:
+        path, cuts = self._model.path, self._cuts
+        is_bare = Role.CONSTANT in cuts.takes
+        if cuts.may_grow and not self._is_whole() and not (self.is_chain and is_bare):
+            cuts.ends.pop()  # as in x * sigmoid(x), it would end with half an activation
+            is_bare = False
+        layers = cuts.layers(self._names(node.modules))
         notice = f"{path}: layer {len(layers)} ends before {node.operator}, with no activation"
         refusal = f"{path}: the operator {node.operator} ({node.place}) {error}"
-        return LoadedNetwork(tuple(layers), path, (), notice if is_bare else None, refusal)
+        return LoadedNetwork(layers, path, (), notice if is_bare else None, refusal)
 
-    def _follow(self, node: Node) -> None:
-        if self._left_off and node.operator not in operators.REARRANGING:
+    def _is_whole(self) -> bool:
+        """Whether nothing inside the last layer is still to be used."""
+        start, end = [0, 0, *self._cuts.ends][-2:]
+        return not any(start < x.node < end for x in self._live.values())
+
+    def _follow(self, node: Node, *, is_final: bool) -> None:
+        cuts = self._cuts
+        if is_final:
+            self._left_off[node.outputs[0]] = node.operator
+            node = node._replace(operator="Identity", attributes={})
+        elif node.operator == "LogSoftmax":
             raise UnsupportedError("is supported only at the end, where it is left off")
-        if node.operator not in _LEFT_OFF:
-            operators.require_known(node)
+        elif node.inputs[0] in self._left_off:
+            self._left_off[node.outputs[0]] = self._left_off[node.inputs[0]]
+        rule = rule_for(node)
+        call = self._call(node, rule)
+        if cuts.is_chain and not self._is_chained(call, rule):
+            is_half = not cuts.takes and not self._is_whole() and node.operator == "Mul"
+            cuts.leave_chain(fixed=not (self._is_module or is_half))
+        elif cuts.is_chain:
+            call.operands[0] = cuts.prepared(rule.role, call.operands[0])
+        tensors = [each for each in call.operands if isinstance(each, Tensor)]
+        role = self._role(rule, node, len(tensors))
+        outputs = self._lowered(call, rule)
+        if isinstance(first := outputs[0], Tensor):
+            self._require_one_example(call, tensors, first)
+            if cuts.is_chain and self._outgrows_chain(role, tensors[0], first):
+                cuts.leave_chain(fixed=not self._is_module)
+            cuts.follow(role, node.operator, tensors, first)
+            self._current = node.outputs[0]
+        self._followed.append(node)
+        self._store(call, outputs)
+
+    def _is_chained(self, call: Call, rule: Rule) -> bool:
+        node = call.node
+        varying = [x for x, each in zip(node.inputs, call.operands, strict=True) if _varies(each)]
         # As in x * sigmoid(x), an activation may be only a part of the layer's own.
-        is_part = node.operator in operators.ACTIVATING and self._uses[self._current] > 1
-        if is_part or [name for name in node.inputs if name in self._reached] != [self._current]:
-            raise UnsupportedError("is part of a branch, and only a single chain is supported")
-        if node.operator in _LEFT_OFF:
-            self._left_off = node
-        else:
-            self._apply(node)
-        self._current = node.outputs[0]
-        self._reached.update(filter(None, node.outputs))
+        is_part = rule.role is Role.ACTIVATION and self._uses[self._current] > 1
+        return (
+            node.operator in _CHAINED
+            and varying == [self._current]
+            and not is_part
+            and node.attributes.get("alpha", 0) * (node.operator == "LeakyRelu") >= 0
+            and (self._is_module or self._unchained.isdisjoint(node.inputs))
+        )
 
-    def _apply(self, node: Node) -> None:
-        at = node.inputs.index(self._current)
-        others = [self._constant(name) for name in node.inputs if name != self._current]
-        if self._batch > 1:
-            others = self._for_one_example(node, at, others)
-        operators.on_chain(self._chain, node.operator, at, others, node.attributes)
-        if self._batch > 1 and self._chain.layout.shape[:1] != (1,):
-            self._refuse_mixing()
+    def _outgrows_chain(self, role: Role, x: Tensor, output: Tensor) -> bool:
+        """Whether an operation broadcast the tensor, or made too many connections to write out."""
+        if role is Role.CONSTANT:
+            return output.layout.size != x.layout.size
+        for each, _ in self._builder.nodes[x.node :] if role is not Role.MOVE else ():
+            if isinstance(each, Conv):
+                self._n_connections += each.width() * each.weight.n_columns
+            elif isinstance(each, MaxPool):
+                self._n_connections += len(each.groups.columns)
+        return self._n_connections > MAX_CONNECTIONS
 
-    def _for_one_example(self, node: Node, at: int, others: list[Numbers]) -> list[Numbers]:
-        """Take a fixed batch out of a node's constants, once the node is seen to keep it first."""
-        given, rank = node.attributes, self._chain.layout.ndim
-        first = others[0].ravel()[:1].tolist() if node.operator == "Reshape" else []
-        keeps_batch = {
-            "Reshape": first in ([self._batch], [0], [-1]),
-            "Transpose": given.get("perm", [])[:1] == [0],
-            "Flatten": given.get("axis", 1) not in (0, -rank),
-            "Gemm": not (at or given.get("transA")),
-            "MatMul": rank > 1 + at and all(each.ndim <= rank for each in others),
-            **dict.fromkeys(
-                operators.ARITHMETIC,
-                all(x.ndim < rank or (x.ndim, len(x)) == (rank, 1) for x in others),
-            ),
-        }
-        if not keeps_batch.get(node.operator, True):
-            self._refuse_mixing()
-        return [np.r_[1, others[0].ravel()[1:]]] if first == [self._batch] else others
+    def _role(self, rule: Rule, node: Node, n_tensors: int) -> Role:
+        if n_tensors > 1 and rule.role is Role.CONSTANT:
+            return Role.OTHER
+        if rule.role is Role.POOL and node.operator.startswith("Reduce"):
+            # A mean is no layer while what it averages is still needed, as in a LayerNorm.
+            is_inside = self._uses[node.inputs[0]] > 1 or not self._is_whole()
+            return Role.OTHER if is_inside else Role.POOL
+        return rule.role
 
-    def _refuse_mixing(self) -> None:
-        self.mixes_examples = True
-        raise UnsupportedError("works across the batch")
+    def _require_one_example(self, call: Call, tensors: list[Tensor], output: Tensor) -> None:
+        """In a fixed batch, refuse an operation that does not keep the examples first and apart."""
+        ranks = {len(each.shape) for each in tensors}
+        is_lifted = call.node.operator not in (*_REARRANGING, "Unsqueeze") and (
+            len(ranks) > 1 or len(output.shape) > max(ranks, default=32)
+        )
+        if self._batch > 1 and (call.works_across_first or is_lifted or output.shape[:1] != (1,)):
+            self.mixes_examples = True
+            raise UnsupportedError("works across the batch")
 
-    def _fold(self, node: Node) -> Numbers | UnsupportedError:
+    def _call(self, node: Node, rule: Rule) -> Call:
+        operands = [self._value(name) if name else None for name in node.inputs]
+        for at, each in enumerate(operands):
+            if at >= rule.n_tensors and _varies(each):
+                raise UnsupportedError(f"needs a constant as its input {at + 1}")
+            if isinstance(each, list) != (node.operator == "SequenceAt" and at == 0):
+                raise UnsupportedError(f"has an input {at + 1} of the wrong type")
+        types = [self._types.get(name, 0) for name in node.inputs]
+        batch = self._batch if any(map(_varies, operands)) else 1
+        return Call(self._builder, node, operands, types, self._model.opset, batch)
+
+    def _lowered(self, call: Call, rule: Rule) -> tuple[Any, ...]:
+        try:
+            found = rule.lower(call)
+        except (ValueError, IndexError, OverflowError, ZeroDivisionError):  # from NumPy, on shapes
+            shape = getattr(call.operands[0], "shape", ())
+            raise UnsupportedError(f"does not fit a tensor of shape {shape}") from None
+        return found if isinstance(found, tuple) else (found,)
+
+    def _store(self, call: Call, outputs: Sequence[Any]) -> None:
+        node = call.node
+        for name, value in zip(node.outputs, outputs, strict=False):
+            self._values[name], self._types[name] = value, call.types[0]
+            if isinstance(value, Tensor) and self._uses[name]:
+                self._live[name] = value
+        self._uses.subtract(node.inputs)
+        for name in node.inputs:
+            if not self._uses[name]:
+                self._live.pop(name, None)
+        if node.operator not in _FOLDED or self._unchained.intersection(node.inputs):
+            self._unchained.update(name for name in node.outputs if not _varies(self._values.get(name)))
+
+    def _fold(self, node: Node) -> None:
         """Work out a constant. One that cannot be had stops only the node that needs it."""
         try:
             if node.operator == "Constant":
-                return self._literal(node)
-            operators.require_known(node)
-            operands = list(map(self._constant, node.inputs))
-            return operators.on_constants(node.operator, operands, node.attributes)
+                name = node.outputs[0]
+                self._types[name], self._values[name] = self._literal(node)
+                return
+            if not (rule := rule_for(node)).takes_constants:
+                raise UnsupportedError("is not supported on constants alone")
+            if "value" in node.attributes:
+                node = node._replace(attributes={"value": self._literal(node)})
+            self._store(call := self._call(node, rule), self._lowered(call, rule))
         except UnsupportedError as error:
-            if (why := str(error)).startswith("depends on"):  # it names the first cause already
-                return error
-            return UnsupportedError(f"depends on {node.operator} ({node.place}), which {why}")
+            if not str(error).startswith("depends on"):  # which names the first cause already
+                error = UnsupportedError(f"depends on {node.operator} ({node.place}), which {error}")
+            self._values |= dict.fromkeys(node.outputs, error)
 
-    def _literal(self, node: Node) -> Numbers:
+    def _literal(self, node: Node) -> tuple[int, Numbers]:
+        """Return the type and the value of a node's constant."""
         name, value = next(iter(node.attributes.items()), ("no value", None))
         if name == "value" and hasattr(value, "data_type"):
-            return self._model.numbers(value)
+            return value.data_type, self._model.numbers(value)  # type: ignore[union-attr]
         kinds = set(map(type, value if isinstance(value, list) else [value]))
         if name in ("value_int", "value_ints") and kinds <= {int}:
-            return np.array(value, dtype=object)
+            return 7, np.array(value, dtype=np.int64)
         if name in ("value_float", "value_floats") and kinds <= {float}:
-            return finite(np.array(value, dtype=np.float32), f"{self._model.path}, {node.place}")
+            return 1, finite(np.array(value, dtype=np.float32), f"{self._model.path}, {node.place}")
         raise UnsupportedError(f"is not supported with {name}")
 
-    def _constant(self, name: str) -> Numbers:
-        if name not in self._constants:
-            if name not in self._model.initializers:
+    def _value(self, name: str) -> Any:
+        if name not in self._values:
+            if (stored := self._model.initializers.get(name)) is None:
                 raise UnsupportedError(f"takes {quoted(name)}, which no earlier node gives")
-            self._constants[name] = self._model.numbers(self._model.initializers[name])
-        if isinstance(value := self._constants[name], UnsupportedError):
+            self._values[name], self._types[name] = self._model.numbers(stored), stored.data_type
+        if isinstance(value := self._values[name], UnsupportedError):
             raise value
         return value
+
+    def _names(self, unfinished: Sequence[str] = ()) -> dict[str, Tensor]:
+        """Name each module's output, and then every tensor. A later call is ``name@1``, and so on."""
+        tensors = {text: x for text, x in self._values.items() if isinstance(x, Tensor)}
+        tensors = {text: x for text, x in tensors.items() if text not in self._left_off}
+        nodes = [node for node in self._followed if node.outputs[0] in tensors]
+        modules: dict[str, Tensor] = {}
+        for depth in range(max((len(node.modules) for node in nodes), default=0)):
+            calls = collections.Counter[str]()
+            for names, run in itertools.groupby(nodes, lambda x: x.modules[depth : depth + 1]):  # noqa: B023
+                *_, last = run
+                for name in names:
+                    if last is not nodes[-1] or name not in unfinished:
+                        modules[f"{name}@{calls[name]}" if calls[name] else name] = tensors[last.outputs[0]]
+                    calls[name] += 1
+        return modules | tensors | (modules if self._is_module else {})
+
+
+def _varies(value: object) -> bool:
+    """Whether a value comes from the model's input."""
+    return isinstance(value[0] if isinstance(value, list) and value else value, Tensor)
 
 
 def _needed(model: OnnxModel) -> list[Node]:
@@ -169,3 +301,15 @@ def _needed(model: OnnxModel) -> list[Node]:
             wanted.update(filter(None, node.inputs))
             nodes.append(node)
     return nodes[::-1]
+
+
+def _final_softmaxes(nodes: Sequence[Node]) -> set[int]:
+    """Find the softmaxes from which nothing more is computed."""
+    used, found = set[str](), set()
+    for at, node in reversed(list(enumerate(nodes))):
+        is_last = used.isdisjoint(node.outputs)
+        if is_last and node.operator in _LEFT_OFF:
+            found.add(at)
+        if not (is_last and node.operator in _AFTER_THE_END):
+            used.update(node.inputs)
+    return found
