@@ -18,7 +18,7 @@ def op(operator, *inputs, **attributes):
     return operator, inputs if is_placed or operator == "Constant" else (X, *inputs), attributes
 
 
-def model(shape, *steps, dtype=onnx.TensorProto.FLOAT):
+def model(shape, *steps, dtype=onnx.TensorProto.FLOAT, opset=19):
     """A chain whose tensors are named t0 (the input), t1, t2, ..."""
     nodes, tensors = [], []
     for k, (operator, inputs, attributes) in enumerate(steps):
@@ -33,7 +33,7 @@ def model(shape, *steps, dtype=onnx.TensorProto.FLOAT):
         [helper.make_tensor_value_info(f"t{len(steps)}", dtype, None)],
     )
     graph = helper.make_graph(nodes, "test", *ends, tensors)
-    return helper.make_model(graph, opset_imports=[helper.make_opsetid("", 19)], ir_version=9)
+    return helper.make_model(graph, opset_imports=[helper.make_opsetid("", opset)], ir_version=9)
 
 
 def saved(folder, shape, *steps, **how):

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from certsep.exact.matrix import ExactMatrix, Matrix
 from certsep.exact.sparse_matrix import SparseMatrix
 from certsep.network import Network
-from certsep.network.layer import names_in_problem, parameters_of
+from certsep.network.layer import Layer, is_folded, names_in_problem, parameters_of, stated
 from certsep.problem import Pair
 
 _INFINITY = 0x7FF << 52
@@ -37,9 +37,25 @@ def _digest(signs: NDArray[Any], points: ExactMatrix, network: Network) -> str:
     whole.update(hashlib.sha256(signs.astype("<u8").tobytes()).digest())
     whole.update(matrix_digest(points))
     for layer in network.layers:
-        whole.update("{} {}\n".format(*names_in_problem(layer)).encode())
-        whole.update(b"".join(map(matrix_digest, parameters_of(layer))))
+        whole.update(_folded_layer(layer) if is_folded(layer) else _graph_layer(layer))
     return whole.hexdigest()
+
+
+def _folded_layer(layer: Layer) -> bytes:
+    names = "{} {}\n".format(*names_in_problem(layer)).encode()
+    return names + b"".join(map(matrix_digest, parameters_of(layer)))
+
+
+def _graph_layer(layer: Layer) -> bytes:
+    """Hash the nodes in place of an activation, with zeros of the layer's shape as its numbers."""
+    nodes = hashlib.sha256()
+    for operator, inputs in stated(layer).graph.nodes:
+        name, indices, matrices = operator.parts()
+        nodes.update(f"{name} {list(inputs)} {[each.tolist() for each in indices]}\n".encode())
+        nodes.update(b"".join(map(matrix_digest, matrices)))
+    shapes = (struct.pack("<2Q", layer.n_outputs, width) for width in (layer.n_inputs, 1))
+    zeros = (hashlib.sha256(shape + 4 * hashlib.sha256().digest()).digest() for shape in shapes)
+    return f"graph {nodes.hexdigest()}\n".encode() + b"".join(zeros)
 
 
 def matrix_digest(matrix: ExactMatrix) -> bytes:

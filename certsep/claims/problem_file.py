@@ -2,7 +2,7 @@
 
 import functools
 import json
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from fractions import Fraction
 
 import numpy as np
@@ -11,39 +11,103 @@ from numpy.typing import NDArray
 from certsep.exact.matrix import ExactMatrix
 from certsep.exact.numbers import to_hex
 from certsep.network import Network
-from certsep.network.layer import names_in_problem, parameters_of
+from certsep.network.graph import Graph, Node
+from certsep.network.layer import (
+    Layer,
+    is_folded,
+    is_pool,
+    is_rational,
+    names_in_problem,
+    parameters_of,
+    stated,
+)
+from certsep.network.ops.affine import Affine
+from certsep.network.ops.operator import Activation
 from certsep.problem import Problem
 from certsep.runtime.deadline import Deadline
 from certsep.runtime.files import PathLike, writing
 
 
 def write_problem(
-    problem: Problem, network: Network, path: PathLike, kept: NDArray[np.bool_], deadline: Deadline
+    problem: Problem,
+    network: Network,
+    path: PathLike,
+    kept: NDArray[np.bool_],
+    deadline: Deadline,
+    version: int = 1,
 ) -> None:
     """Write a problem. Rows that are not kept stay in their places, empty and unlabelled."""
     with writing(path) as file:
-        for text in _document(problem, network, kept, deadline):
+        for text in _document(problem, network, kept, deadline, version):
             file.write(text.encode())
 
 
+def rules_needed(network: Network, version: int = 1) -> set[str]:
+    """Return the first word of every kind, activation and operator that the file would have."""
+    found = set[str]()
+    for layer, nodes in zip(network.layers, _nodes_by_layer(network, version), strict=True):
+        found.update(names_in_problem(layer))
+        if nodes is not None:
+            found.update(["nodes", *(each.operator.parts().name for each in nodes)])
+    found = {name.partition(" ")[0] for name in found}
+    # An overlap after any irrational operator has the same witnesses as after a sigmoid.
+    return found if all(map(is_rational, network.layers)) else found | {"sigmoid"}
+
+
+def _nodes_by_layer(network: Network, version: int) -> list[Sequence[Node] | None]:
+    """Return the nodes of each layer that is written as nodes, which version 1 has none of."""
+    if version == 1 and all(map(is_folded, network.layers)):
+        return [None] * len(network)
+    return list(map(_nodes, network.layers))
+
+
+def _nodes(layer: Layer) -> Sequence[Node] | None:
+    graph = stated(layer).graph
+    if not is_folded(layer):
+        return graph.nodes
+    # The checker folds these itself, so the certificate is the same as with version 1.
+    steps = [each for each, _ in graph.nodes if not isinstance(each, Activation)]
+    is_plain = is_pool(layer) or list(map(type, steps)) == [Affine]
+    return None if is_plain else Graph.chain(steps).nodes
+
+
 def _document(
-    problem: Problem, network: Network, kept: NDArray[np.bool_], deadline: Deadline
+    problem: Problem, network: Network, kept: NDArray[np.bool_], deadline: Deadline, version: int
 ) -> Iterator[str]:
+    by_layer = _nodes_by_layer(network, version)
+    version = 1 if all(nodes is None for nodes in by_layer) else 2
     names = np.array(problem.names, dtype=object)[problem.codes]
     names[~kept] = None
-    yield '{"format": "certsep-problem", "version": 1,\n'
+    yield f'{{"format": "certsep-problem", "version": {version},\n'
     yield f'"labels": {json.dumps(names.tolist())},\n"points": '
     yield from _matrix(problem.points, deadline, kept)
     yield ',\n"layers": ['
-    for number, layer in enumerate(network.layers):
-        yield "," if number else ""
-        (kind, activation), (weight, bias) = names_in_problem(layer), parameters_of(layer)
-        yield f'\n{{"kind": "{kind}", "activation": "{activation}", "weight": '
-        yield from _matrix(weight, deadline)
-        yield ', "bias": '
-        yield from _matrix(bias, deadline)
+    for number, (layer, nodes) in enumerate(zip(network.layers, by_layer, strict=True)):
+        kind, activation = names_in_problem(layer)
+        yield f'{"," if number else ""}\n{{"kind": "{kind}", '
+        yield f'"activation": "{activation}", ' if activation else ""
+        yield from _weights(layer, deadline) if nodes is None else _graph(nodes, deadline)
         yield "}"
     yield "]}\n"
+
+
+def _weights(layer: Layer, deadline: Deadline) -> Iterator[str]:
+    for start, matrix in zip(('"weight": ', ', "bias": '), parameters_of(layer), strict=True):
+        yield start
+        yield from _matrix(matrix, deadline)
+
+
+def _graph(nodes: Sequence[Node], deadline: Deadline) -> Iterator[str]:
+    yield '"nodes": ['
+    for number, (operator, inputs) in enumerate(nodes):
+        name, indices, matrices = operator.parts()
+        yield f'{"," if number else ""}\n{{"operator": "{name}", "inputs": {list(inputs)}, '
+        yield f'"indices": {[each.tolist() for each in indices]}, "matrices": ['
+        for k, matrix in enumerate(matrices):
+            yield ", " if k else ""
+            yield from _matrix(matrix, deadline)
+        yield "]}"
+    yield "]"
 
 
 def _matrix(

@@ -67,7 +67,7 @@ class PatchFactor(Factor):
         self._limbs: dict[int, Any] = {}
         sizes, signs = np.abs(filters), np.sign(filters).astype(np.float64)
         for place, limb in enumerate(limbs.split(sizes, self._width, self._count)):
-            # Floats have few digits each, so the limbs that only the smallest reach are nearly empty.
+            # Floats have few digits each, so the lowest limbs are nearly empty.
             if n_entries := np.count_nonzero(limb):
                 is_thin = patches.n_groups == 1 and limb.size > max(_THIN * n_entries, 2**12)
                 self._limbs[place] = csr_array(limb * signs) if is_thin else limb * signs

@@ -8,9 +8,10 @@ import functools
 from collections.abc import Callable
 
 import numpy as np
-from flint import arb, ctx
+from flint import arb
 
 from certsep.exact.float_view import Floats
+from certsep.exact.precision import working_precision
 
 _STEPS, _DEGREE = 16, 14  # rows of a table for each unit, and its polynomials' degree
 
@@ -34,7 +35,11 @@ def excess_floor(top: int, bottom: int, precision: int) -> int:
 def gate_floor(top: int, bottom: int, precision: int) -> int:
     """Do the same for (1 + tanh(√(2/π) (t + 0.044715 t³))) / 2."""
     if top >= 0:
-        return (1 << precision) - 1 - gate_floor(-top, bottom, precision) if top else 1 << precision - 1
+        return (
+            (1 << precision) - 1 - gate_floor(-top, bottom, precision)
+            if top
+            else 1 << precision - 1
+        )
     if -top >= precision * bottom:
         return 0
     return _floor(_gate, top, bottom, precision)
@@ -47,7 +52,7 @@ def _gate(t: arb) -> arb:
 def _floor(function: Callable[[arb], arb], top: int, bottom: int, precision: int) -> int:
     bits = precision + 48
     while True:
-        with ctx.workprec(bits):
+        with working_precision(bits):
             floor = (function(arb(top) / bottom) * (1 << precision)).floor().unique_fmpz()
         if floor is not None:
             return int(floor)
@@ -82,7 +87,7 @@ def _from_table(table: Floats, values: Floats) -> Floats:
 
 @functools.cache
 def _table(series: Callable[[arb], list[arb]], stop: int) -> Floats:
-    with ctx.workprec(160):
+    with working_precision(160):
         rows = [series(arb(k) / _STEPS) for k in range(stop * _STEPS + 1)]
     return np.array([[float(each.mid()) for each in row] for row in rows]).T.copy()
 

@@ -171,7 +171,9 @@ class Builder:
         if n_groups < 1 or channels != depth * n_groups or n_filters % n_groups:
             raise UnsupportedError(f"has a kernel that does not fit {channels} channels")
         shape = (n_images, n_filters, *(axis.n_windows for axis in axes))
-        self._count("products in convolutions", require_width(shape) * kernel[0].size, _MOST_PRODUCTS)
+        self._count(
+            "products in convolutions", require_width(shape) * kernel[0].size, _MOST_PRODUCTS
+        )
         self.count_connections(n_cells(axes))
         matrices = map(folding.to_matrix, (kernel.reshape(n_filters, -1), bias[:, None]))
         conv = Conv(next(matrices), next(matrices), n_images, n_groups, tuple(axes))
@@ -216,7 +218,9 @@ class Builder:
                 "needs a tensor that is evidently positive, such as a variance plus a constant"
             )
         # A power of two keeps the bound short, whatever arithmetic gave it.
-        least = Fraction(2) ** (x.least.numerator.bit_length() - x.least.denominator.bit_length() - 1)
+        least = Fraction(2) ** (
+            x.least.numerator.bit_length() - x.least.denominator.bit_length() - 1
+        )
         return self.activate(x, InverseRoot(least))
 
     def reciprocal(self, x: Tensor) -> Tensor:
@@ -231,7 +235,7 @@ class Builder:
         return self.multiply(centred, self.inverse_root(self.add(variance, epsilon)))
 
     def softmax(self, x: Tensor, axes: Sequence[int]) -> Tensor:
-        """Return the softmax, by exp(-t) = 1 / sigmoid(t) - 1 for each t below the greatest cell."""
+        """Use exp(-t) = 1 / sigmoid(t) - 1 for each gap t to the greatest cell."""
         # The ReLU changes no true value, and keeps the enclosures where the sigmoid is large.
         gap = self.add(self.reduced(x, axes, greatest=True), self.negated(x))
         sigmoid = self.activate(self.activate(gap, RELU), Sigmoid()).at_least(Fraction(1, 2))
@@ -247,7 +251,9 @@ class Builder:
         """Return x (1 + erf(x / √2)) / 2."""
         root = self.inverse_root(self.constant(np.array(2, dtype=np.float32), x))
         half = np.array(0.5, dtype=np.float32)
-        return self.multiply(x, self.scale(self.activate(self.multiply(x, root), Erf()), half, half))
+        return self.multiply(
+            x, self.scale(self.activate(self.multiply(x, root), Erf()), half, half)
+        )
 
     def count_connections(self, count: int) -> None:
         """Refuse windows past the limit, before they are listed."""
@@ -262,7 +268,9 @@ class Builder:
 def require_width(shape: Sequence[int]) -> int:
     """Return the number of cells in a tensor, unless it has none or too many."""
     if (width := math.prod(shape)) > MAX_WIDTH:
-        raise UnsupportedError(f"makes {width:,} numbers for each example; the limit is {MAX_WIDTH:,}")
+        raise UnsupportedError(
+            f"makes {width:,} numbers for each example; the limit is {MAX_WIDTH:,}"
+        )
     if not width:
         raise UnsupportedError("makes an empty tensor")
     return width

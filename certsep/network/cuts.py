@@ -35,7 +35,7 @@ class Cuts:
         self.ends: list[int] = []
         self.is_chain = True
         self.takes: tuple[Role, ...] = ()  # what the chain's last layer can still take
-        self._n_chained = self._n_fixed = 0  # layers; the second can no longer grow
+        self._n_chained = self.n_fixed = 0  # layers; the second can no longer grow
         self._steps: dict[int, str] = {}  # the operation that ends at each tensor
 
     @property
@@ -44,15 +44,15 @@ class Cuts:
 
     @property
     def may_grow(self) -> bool:
-        return len(self.ends) > self._n_fixed
+        return len(self.ends) > self.n_fixed
 
     def leave_chain(self, *, fixed: bool) -> None:
         """Go on by the general rule. If `fixed`, the layers so far stay as they are."""
         self.is_chain, self._n_chained = False, len(self.ends)
-        self._n_fixed = len(self.ends) if fixed else max(len(self.ends) - 1, 0)
+        self.n_fixed = len(self.ends) if fixed else max(len(self.ends) - 1, 0)
 
     def prepared(self, role: Role, x: Tensor) -> Tensor:
-        """Return the tensor for a chain's next operation, where that may need a layer of its own."""
+        """Return the tensor for a chain's next operation, which may need it in order."""
         if role is Role.ACTIVATION and not self._takes(role, x):
             return self._builder.settled(x)
         if role is Role.POOL and x.node != self.last:
@@ -66,7 +66,9 @@ class Cuts:
         self._steps[output.node] = step
         if role in (Role.PRODUCT, Role.POOL):
             self.ends.append(output.node)
-            self.takes = (Role.ACTIVATION,) if role is Role.POOL else (Role.ACTIVATION, Role.CONSTANT)
+            self.takes = (
+                (Role.ACTIVATION,) if role is Role.POOL else (Role.ACTIVATION, Role.CONSTANT)
+            )
         elif any(self._takes(role, each) for each in inputs):
             self.ends[-1] = output.node
         elif role is Role.ACTIVATION if self.is_chain else self._starts(role):
@@ -84,7 +86,7 @@ class Cuts:
 
     def keep(self, outputs: Iterable[Tensor]) -> None:
         """End a layer at each of a model's other outputs, but not inside the fixed layers."""
-        fixed = self.ends[self._n_fixed - 1] if self._n_fixed else 0
+        fixed = self.ends[self.n_fixed - 1] if self.n_fixed else 0
         self.ends = sorted({*self.ends, *(each.node for each in outputs if each.node > fixed)})
 
     def finish(self, output: Tensor) -> Tensor:
@@ -120,7 +122,7 @@ class Cuts:
 
     def _bodies(self) -> dict[int, list[int]]:
         """List each layer's tensors. One that two layers need becomes the end of a layer itself."""
-        ends, fixed = set(self.ends), self.ends[self._n_fixed - 1] if self._n_fixed else 0
+        ends, fixed = set(self.ends), self.ends[self.n_fixed - 1] if self.n_fixed else 0
         users: dict[int, set[int]] = {}
         for node in range(self.last, 0, -1):
             if node in ends or (len(users.get(node, ())) > 1 and node > fixed):

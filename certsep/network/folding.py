@@ -1,6 +1,6 @@
 """Exact arithmetic on a model's constants, and folding a chain of them into one matrix.
 
-An array here holds finite floats, for as long as nothing is rounded, or ints and Fractions as objects.
+An array here holds finite floats while nothing is rounded, or else ints and Fractions as objects.
 """
 
 import contextlib
@@ -41,11 +41,10 @@ def as_chain(graph: Graph, n_inputs: int) -> Chain | None:
         return None
     steps, main, activation = list[Operator](), None, None
     for (each, _), width in zip(graph.nodes, graph.widths(n_inputs), strict=False):
-        if isinstance(each, Select) and is_permutation(each.columns, width):
+        is_move = isinstance(each, Select) and is_permutation(each.columns, width)
+        if is_move or (activation is None and isinstance(each, Scale)):
             steps.append(each)
-        elif activation is None and isinstance(each, Scale):
-            steps.append(each)
-        elif activation is main is None and isinstance(each, Affine | MaxPool):
+        elif activation is None and main is None and isinstance(each, Affine | MaxPool):
             steps.append(main := each)
         elif activation is None and isinstance(each, Activation) and type(each) in ACTIVATIONS:
             activation = each
@@ -59,7 +58,9 @@ def as_chain(graph: Graph, n_inputs: int) -> Chain | None:
 def folded(chain: Chain, n_inputs: int) -> tuple[ExactMatrix, Matrix]:
     """Return the matrix that a chain equals, or that marks its pool, and the bias as a column."""
     at = chain.steps.index(chain.main) if chain.main else len(chain.steps)
-    order, factors, shifts = np.arange(n_inputs), np.repeat(ONE, n_inputs), np.repeat(ZERO, n_inputs)
+    order: NDArray[Any] = np.arange(n_inputs)
+    factors: Numbers = np.repeat(ONE, n_inputs)
+    shifts: Numbers = np.repeat(ZERO, n_inputs)
     for each in chain.steps[:at]:
         if isinstance(each, Select):
             order, factors, shifts = (x[each.columns] for x in (order, factors, shifts))

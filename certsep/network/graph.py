@@ -52,7 +52,7 @@ class Graph:
     def tensors(
         self, start: _Value, rule: Callable[..., _Value], wanted: Sequence[int]
     ) -> Iterator[_Value]:
-        """Yield these tensors, which increase, from one walk that keeps only what it still needs."""
+        """Yield these tensors in order, from one walk that keeps only what it still needs."""
         last_use = {given: at for at, node in enumerate(self.nodes) for given in node.inputs}
         tensors = {0: start}
         if 0 in wanted:

@@ -122,7 +122,7 @@ def is_pool(layer: Layer) -> bool:
 
 
 def is_folded(layer: Layer) -> bool:
-    """Whether proofs take it as one matrix and an activation, which version 1 of the files holds."""
+    """Whether proofs take it as one matrix and an activation, as version 1 of the files does."""
     return layer._stated is None or layer._stated.is_folded
 
 
@@ -152,7 +152,9 @@ def is_affine(layer: Layer) -> bool:
 
 
 def names_in_problem(layer: Layer) -> tuple[str, str]:
-    """Return a folded layer's kind and activation, as the problem file and the digest write them."""
+    """Return its kind and any one activation, as the problem file and the digest write them."""
+    if not is_folded(layer):
+        return "graph", ""
     kind = "maxpool" if is_pool(layer) else "dense"
     return kind, activation_named(layer.activation).name_in_problem
 
@@ -200,7 +202,10 @@ def until(layers: Layers, text: str) -> Layers | None:
         names = (Name(text, len(graph.nodes)), *(x for x in kept if x.text != text))
         earlier = [layers[0].n_inputs, *(each.n_outputs for each in layers[:depth])]
         widths = n_inputs, checked_widths(graph, earlier, text)[-1]
-        return (*layers[:depth], stated_layer(graph, widths, names, f"up to {text}", may_fold=may_fold))
+        return (
+            *layers[:depth],
+            stated_layer(graph, widths, names, f"up to {text}", may_fold=may_fold),
+        )
     return None
 
 

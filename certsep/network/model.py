@@ -30,10 +30,10 @@ from certsep.runtime.limits import MAX_PRECISION, require_cells
 
 @dataclass(frozen=True, repr=False)
 class Network:
-    """An immutable sequence of layers. Build one with `dense`, `load`, `from_torch` or `from_sklearn`.
+    """An immutable sequence of layers, from `dense`, `load`, `from_torch` or `from_sklearn`.
 
     ``network[:k]`` is the first k layers, and ``network[:0]`` leaves the input as it is.
-    `until` cuts it by name. A layer may take the outputs of any earlier ones, as in a skip connection.
+    `until` cuts it by name. A layer may take the outputs of any earlier ones.
 
     Examples
     --------
@@ -59,7 +59,8 @@ class Network:
             numbers are copied, and mean exactly what is stored.
         activation : str or sequence of str
             ``"relu"``, ``"linear"``, ``"sigmoid"``, ``"tanh"``, ``"gelu"``, ``"gelu_tanh"``,
-            ``"silu"``, ``"softplus"``, or ``"leaky_relu(0.01)"`` with any slope: one name for every layer, the last included, or one a layer.
+            ``"silu"``, ``"softplus"``, or ``"leaky_relu(0.01)"`` with any slope: one name for
+            every layer, the last included, or one a layer.
         """
         if not is_sequence(layers):
             raise InputError("layers must be a list of (W, b) pairs")
@@ -73,7 +74,9 @@ class Network:
             if len(parts) != 2 or not _is_vector(parts[1]):
                 raise InputError(f"layer {number} must be a pair (W, b) of a matrix and a vector")
             weight = as_dense(parts[0], f"W of layer {number}")
-            bias = as_dense([[value] for value in parts[1]], f"b of layer {number}")
+            is_tensor = hasattr(parts[1], "detach")
+            column = parts[1][:, None].clone() if is_tensor else [[value] for value in parts[1]]
+            bias = as_dense(column, f"b of layer {number}")
             built.append((Matrix(weight.values.copy(), weight.denominator), bias, name))
         return assemble(built)
 
@@ -245,7 +248,9 @@ def cuts_of(network: Network, *, rounds: bool = True) -> tuple[Graph, list[int]]
         is_stated = not is_folded(layer) or (is_exact and not is_rounded and layer.kind == "conv")
         start = len(nodes)
         for each, inputs in (stated(layer).graph if is_stated else folded_graph(layer)).nodes:
-            nodes.append(Node(each.afresh(), tuple(start + k if k > 0 else ends[k - 1] for k in inputs)))
+            nodes.append(
+                Node(each.afresh(), tuple(start + k if k > 0 else ends[k - 1] for k in inputs))
+            )
         is_exact = is_exact and is_rational(layer)
         if rounds and is_exact and not is_folded(layer):
             nodes.append(Node(Round(), (len(nodes),)))

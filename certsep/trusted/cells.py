@@ -44,7 +44,7 @@ def enclose(layers: Sequence[Layer], inputs: list[Range], precision: int) -> lis
     low, high = ({j: int(ends[k] * common) for j, ends in enumerate(inputs)} for k in (0, 1))
     box: Box = low, high, common
     for layer in layers:
-        box = layer.activate(layer.weigh(box), precision)
+        box = layer.enclose([box], precision)
     low, high, common = box
     outputs = range(len(layers[-1].weight.rows))
     return [(Fraction(low.get(j, 0), common), Fraction(high.get(j, 0), common)) for j in outputs]

@@ -2,29 +2,37 @@
 
 import functools
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 
 from certsep.trusted.base import Box, Vector, expect
 from certsep.trusted.kernel import at_both_ends, least_product
 from certsep.trusted.problem_file import ACTIVATIONS, LAYERS, Activate, Matrix, Ratio, cell
 
+Neurons = Callable[[], Iterable[tuple[Vector, int]]]  # lists each output's weights and bias
 
-def dense_layer(weight: Matrix, bias: Matrix) -> Callable[[Box], Box]:
-    """Return the rule that bounds weight . x + bias, with all their numbers made whole."""
+
+def whole_neurons(weight: Matrix, bias: Matrix) -> tuple[list[tuple[Vector, int]], int]:
+    """Return each output's weights and bias in whole numbers, and their denominator."""
+    expect(bias.width == 1 and len(bias.rows) == len(weight.rows) > 0, "one bias an output")
     common = math.lcm(*{bottom for _, bottom in weight.rows + bias.rows})
     weights, biases = (
         [{j: top * (common // bottom) for j, top in row.items()} for row, bottom in matrix.rows]
         for matrix in (weight, bias)
     )
-    neurons = [(row, own.get(0, 0)) for row, own in zip(weights, biases, strict=True)]
-    return functools.partial(affine, neurons, common)
+    return [(row, own.get(0, 0)) for row, own in zip(weights, biases, strict=True)], common
 
 
-def affine(neurons: list[tuple[Vector, int]], common: int, box: Box) -> Box:
+def dense_layer(weight: Matrix, bias: Matrix) -> Callable[[Box], Box]:
+    """Return the rule that bounds weight . x + bias."""
+    neurons, common = whole_neurons(weight, bias)
+    return functools.partial(affine, lambda: neurons, common)
+
+
+def affine(neurons: Neurons, common: int, box: Box) -> Box:
     """Return each neuron's least and greatest sum over a box."""
-    bottom = box[2]
+    one = box[2]
     return at_both_ends(
-        lambda *ends: {i: least_product(w, *ends) + b * bottom for i, (w, b) in enumerate(neurons)},
+        lambda *ends: {i: least_product(w, *ends) + b * one for i, (w, b) in enumerate(neurons())},
         box,
         common,
     )

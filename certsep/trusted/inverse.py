@@ -7,10 +7,12 @@ from typing import Any
 
 from certsep.trusted.base import KINDS, Box, Certificate, Kind, Problem, expect, integer, require
 from certsep.trusted.pairs import PAIR, check_rows, signs_of, verdict
+from certsep.trusted.problem_file import Node
 from certsep.trusted.smooth import read_precision
 
 INVERSE = {"rows": [int], "inverse": [[integer]], "denominator": integer}
 INVERSE |= {"layers": int, "balanced": bool, "precision": read_precision}
+Named = tuple[Box, list[Any]]
 Equations = tuple[list[list[int]], list[list[int]], int]  # A's low and high ends, by column
 
 
@@ -23,8 +25,8 @@ def validate_inverse(cert: Certificate) -> None:
 
 def require_linear_ending(cert: Certificate, problem: Problem) -> None:
     """Show condition 4 for an inverse: the weights still cancel after the layers left out."""
-    rest = {(layer.kind, layer.activation) for layer in problem.layers[cert.layers :]}
-    fits = 0 <= cert.layers <= len(problem.layers) and rest <= {("dense", "linear")}
+    rest = problem.layers[cert.layers :]
+    fits = 0 <= cert.layers <= len(problem.layers) and all(layer.is_affine for layer in rest)
     require(fits, "layers", "only closing linear layers may be left out")
     needs_balance = cert.fit_intercept or bool(rest)
     require(cert.balanced or not needs_balance, "layers", "the classes must balance")
@@ -38,27 +40,31 @@ def exact_value(box: Box, column: int) -> Fraction | None:
 
 def named_features(cert: Certificate, problem: Problem) -> tuple[list[Box], list[list[Any]]]:
     """Enclose the rows' features, and name each so that features of one name are equal."""
-    boxes = [(values, values, bottom) for values, bottom in map(problem.point, cert.rows)]
-    names: list[list[Any]] = [[exact_value(box, j) for j in range(problem.width)] for box in boxes]
-    for layer in problem.layers[: cert.layers]:
-        numbers: dict[Any, int] = {}  # which stand for long keys
-        neurons = [
-            numbers.setdefault((*weights.items(), bottom, *bias.values(), below), len(numbers))
-            for (weights, bottom), (bias, below) in zip(
-                layer.weight.rows, layer.bias.rows, strict=True
+    numbers: dict[Any, int] = {}  # which stand for long keys
+
+    def number(*key: Any) -> int:
+        """Return the same number for the same key."""
+        return numbers.setdefault(key, len(numbers))
+
+    def rule(node: Node, given: list[Named]) -> Named:
+        """Name a cell by its value, or else by its node, what that computes, and from what."""
+        box = node.enclose([box for box, _ in given], 0 if node.is_exact else cert.precision)
+        inputs = [name for _, names in given for name in names]
+        names, whole = list[Any](exact_value(box, j) for j in range(node.width)), number(*inputs)
+        for j, (key, cells) in ((j, node.label(j)) for j, x in enumerate(names) if x is None):
+            names[j] = (
+                number(id(node), key, whole if cells is None else (*(inputs[k] for k in cells),)),
             )
-        ]
-        for k, box in enumerate(boxes):
-            inputs, sums = numbers.setdefault(tuple(names[k]), len(numbers)), layer.weigh(box)
-            boxes[k], names[k] = layer.activate(sums, cert.precision), []
-            for j, neuron in enumerate(neurons):
-                if (value := exact_value(boxes[k], j)) is not None:
-                    names[k].append(value)
-                elif (value := exact_value(sums, j)) is not None:
-                    names[k].append((value,))  # this layer's activation of that
-                else:
-                    names[k].append((neuron, inputs))
-    return boxes, names
+        return box, names
+
+    found = []
+    for values, bottom in map(problem.point, cert.rows):
+        box = values, values, bottom
+        tensors: list[Named] = [(box, [exact_value(box, j) for j in range(problem.width)])]
+        for layer in problem.layers[: cert.layers]:
+            tensors.append(layer.walk(tensors, rule))
+        found.append(tensors[-1])
+    return [box for box, _ in found], [names for _, names in found]
 
 
 def check_square(cert: Certificate, problem: Problem, signs: dict[int, int]) -> Equations:

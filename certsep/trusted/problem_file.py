@@ -11,6 +11,7 @@ from certsep.trusted.base import (
     Box,
     Point,
     Problem,
+    T,
     expect,
     integer,
     parse_json,
@@ -22,6 +23,8 @@ from certsep.trusted.words import count
 Ratio = tuple[int, int]  # a numerator and a positive denominator
 Row = tuple[list[int], list[int], int]  # a Point as two lists, which take less memory
 Activate = Callable[[Box, int], Box]  # encloses an activation, to so many binary places
+# Of an output: what it computes, and from which input cells, or None for all.
+Label = Callable[[int], tuple[Any, list[int] | None]]
 
 
 class Matrix(NamedTuple):
@@ -31,30 +34,78 @@ class Matrix(NamedTuple):
     rows: list[Point]
 
 
+class Node(NamedTuple):
+    """An operator in a layer. It takes node k from 1, the layer before as 0, and so on back."""
+
+    enclose: Callable[[list[Box], int], Box]
+    inputs: list[int]
+    width: int
+    label: Label
+    is_exact: bool  # whether, given a precision of 0, a point stays a point
+
+
 class Layer(NamedTuple):
-    """A layer as the file states it, and the two steps that enclose its outputs."""
+    """A layer as the digest states it, and the nodes that enclose its outputs."""
 
     kind: str
     activation: str
     weight: Matrix
     bias: Matrix
-    weigh: Callable[[Box], Box]  # lists every output, even one that is zero
-    activate: Activate
-    is_exact: bool  # whether a point stays a point
+    nodes: list[Node]
+    is_affine: bool
+
+    @property
+    def is_exact(self) -> bool:
+        """Whether its outputs are rational."""
+        return all(node.is_exact for node in self.nodes)
+
+    def walk(self, earlier: list[T], rule: Callable[[Node, list[T]], T]) -> T:
+        """Apply a rule at each node, after the point and the earlier layers gave these."""
+        own: list[T] = []
+        for node in self.nodes:
+            own.append(rule(node, [(own if k > 0 else earlier)[k - 1] for k in node.inputs]))
+        return own[-1]
+
+    def weigh(self, box: Box) -> Box:
+        """Leave everything to `activate`."""
+        return box
+
+    def activate(self, box: Box, precision: int) -> Box:
+        """Enclose the outputs of a layer that takes only the one before."""
+        return self.enclose([box], precision)
+
+    def enclose(self, earlier: list[Box], precision: int) -> Box:
+        """Enclose its outputs."""
+        return self.walk(earlier, lambda node, boxes: node.enclose(boxes, precision))
 
 
-LAYERS: dict[str, Callable[[Matrix, Matrix], Callable[[Box], Box]]] = {}
+LAYERS: dict[str, Callable[[Matrix, Matrix], Callable[[Box], Box]]] = {}  # each lists every output
 # By an activation's first word, with the space if a parameter follows: its rule, and `is_exact`.
 ACTIVATIONS: dict[str, Callable[[str], tuple[Activate, bool]]] = {}
+STATED: dict[str, Callable[[Any, list[Layer], int], Layer]] = {}  # reads a layer that has nodes
+
+
+def by_neuron(weight: Matrix, bias: Matrix) -> Label:
+    """Label each output by its weights and bias, as a function of all the inputs."""
+    return lambda j: (tuple((*row.items(), q) for row, q in (weight.rows[j], bias.rows[j])), None)
 
 
 def make_layer(kind: str, activation: str, weight: Matrix, bias: Matrix) -> Layer:
     """Return a layer with the rules of its own kind and activation, which must have them."""
     expect(bias.width == 1 and len(bias.rows) == len(weight.rows) > 0, "one bias an output")
     name, space, parameter = activation.partition(" ")
-    weigh = rule_for(kind, LAYERS)(weight, bias)
+    weigh, width = rule_for(kind, LAYERS)(weight, bias), len(weight.rows)
     activate, is_exact = rule_for(name + space, ACTIVATIONS)(parameter)
-    return Layer(kind, activation, weight, bias, weigh, activate, is_exact)
+    nodes = [
+        Node(lambda boxes, _: weigh(boxes[0]), [0], width, by_neuron(weight, bias), True),
+        Node(lambda boxes, bits: activate(boxes[0], bits), [1], width, by_cell, is_exact),
+    ]
+    return Layer(kind, activation, weight, bias, nodes, (kind, activation) == ("dense", "linear"))
+
+
+def by_cell(column: int) -> tuple[None, list[int]]:
+    """Label an activation's output, which is the one function of the cell in its place."""
+    return None, [column]
 
 
 @functools.lru_cache(maxsize=2**16)
@@ -102,13 +153,17 @@ def read_matrix(matrix: Any) -> Matrix:
 def read_problem(data: bytes) -> Problem:
     """Return a problem with one label a row, whose layers fit one after another."""
     layer = {"kind": str, "activation": str, "weight": read_matrix, "bias": read_matrix}
-    envelope = {"format": ("certsep-problem",), "version": (1,)}
-    form = envelope | {"labels": list, "points": read_rows, "layers": [layer]}
-    _, _, labels, (width, rows), entries = read(parse_json(data), form).values()
+    envelope = {"format": ("certsep-problem",), "version": (1, 2)}
+    form = envelope | {"labels": list, "points": read_rows, "layers": [dict]}
+    _, version, labels, (width, rows), entries = read(parse_json(data), form).values()
     expect(len(labels) == len(rows), "one label a row")
     expect(all(label is None or type(label) is str for label in labels), "labels as strings")
-    layers, inputs = [make_layer(**entry) for entry in entries], width
-    for each in layers:
+    layers, inputs = list[Layer](), width
+    for entry in entries:
+        if version > 1 and "nodes" in entry:
+            layers.append(each := rule_for("nodes", STATED)(entry, layers, width))
+        else:
+            layers.append(each := make_layer(**read(entry, layer)))
         expect(each.weight.width == inputs, "each layer to take the outputs of the one before")
         inputs = len(each.weight.rows)
     depth = f"after its {count(len(layers), 'layer')}" if layers else "with no layers"

@@ -2,6 +2,7 @@
 
 import functools
 import itertools
+from collections.abc import Callable
 from typing import Any
 
 from certsep.trusted.base import KINDS, Box, Kind, expect, read
@@ -50,12 +51,17 @@ def sigmoid_floor(top: int, bottom: int, precision: int) -> int:
         bits *= 2
 
 
-def sigmoid(box: Box, precision: int) -> Box:
-    """Enclose the sigmoid, rounding outwards. It increases, and is rational only at zero."""
+def increasing(floor: Callable[[int, int, int], int], box: Box, precision: int) -> Box:
+    """Enclose an increasing function by its floors, of which only that at zero is the value."""
     low, high, bottom = box
-    least = {j: sigmoid_floor(t, bottom, precision) for j, t in low.items()}
-    most = {j: sigmoid_floor(t, bottom, precision) + (t != 0) for j, t in high.items()}
+    least = {j: floor(t, bottom, precision) for j, t in low.items()}
+    most = {j: floor(t, bottom, precision) + (t != 0) for j, t in high.items()}
     return least, most, 1 << precision
+
+
+def sigmoid(box: Box, precision: int) -> Box:
+    """Enclose the sigmoid, rounding outwards."""
+    return increasing(sigmoid_floor, box, precision)
 
 
 def tanh(box: Box, precision: int) -> Box:

@@ -89,7 +89,7 @@ def test_the_weights_are_copied():
 @pytest.mark.parametrize(
     ("layers", "activation", "message"),
     [
-        (LAYERS, "gelu", "layer 1 has the activation 'gelu'"),
+        (LAYERS, "mish", "layer 1 has the activation 'mish'"),
         (LAYERS, ["relu"], "2 layers but 1 activations"),
         (LAYERS[::-1], "relu", "layer 2 takes 2 inputs but layer 1 gives 1"),
         ([([[1, 2]], [1, 2])], "relu", "1 rows of weights but 2 biases"),
@@ -119,7 +119,7 @@ def test_a_file_of_plain_arrays(tmp_path):
         ({"X": [1]}, "is not a network"),
         ({"W0": [[1]]}, "is not a network"),
         ({"W0": [[1]], "b0": [1], "W2": [[1]], "b2": [1]}, "is not a network"),
-        ({"W0": [[1]], "b0": [1], "version": 2}, "has the version 2"),
+        ({"W0": [[1]], "b0": [1], "version": 3}, "has the version 3"),
         ({"W0": [[1]], "b0": [1], "activations": ["relu"] * 2}, "1 layers but 2 activations"),
         ({"W0": [[1]], "b0": [1, 2]}, "net.npz: layer 1 has 1 rows"),
         ({"W0": np.array([[Fraction(1)]]), "b0": [1]}, "pickled"),

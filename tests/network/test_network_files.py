@@ -153,7 +153,7 @@ def test_scikit_learn(activation, caplog):
 
 @pytest.mark.parametrize(
     ("model", "message"),
-    [(MLPClassifier(), "not fitted"), (make_pipeline(MLPRegressor()), r"model\[-1\]"), (3, "int")],
+    [(MLPClassifier(), "not fitted"), (make_pipeline(MLPRegressor()), "not fitted"), (3, "int")],
 )
 def test_other_models(model, message):
     with pytest.raises(InputError, match=message):

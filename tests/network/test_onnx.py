@@ -160,16 +160,24 @@ def test_a_final_softmax_is_left_off_with_a_notice(name, tmp_path, caplog):
     [
         ([op("Elu")], r"Elu \(node 3\) is not supported; up to layer 1"),
         ([op("Relu", domain="custom")], "custom.Relu"),
-        ([op("Softmax"), RELU], "Softmax .* only at the end"),
-        ([op("Identity"), op("Add", X, "t2")], "Add .* branch"),
-        ([op("Sigmoid"), op("Mul", X, "t2")], "Sigmoid .* branch"),
-        ([op("LeakyRelu", alpha=-0.5)], "negative alpha"),
+        ([op("LogSoftmax"), RELU], "LogSoftmax .* only at the end"),
+        ([op("Sigmoid"), op("Elu"), op("Mul", X, "t2")], "Elu .* up to layer 1"),
+        ([op("Div", np.float32([1, 0, 1, 1]))], "divides by zero"),
+        ([op("Div", W(4), X)], "Div .* evidently positive"),
+        ([op("Sqrt")], "Sqrt .* evidently positive"),
+        ([op("Pow", np.float32(0.5))], "exponent of 1, 2, 3 or 4"),
+        ([op("Cast", to=onnx.TensorProto.FLOAT16)], "Cast .* would round"),
+        ([op("Dropout", X, "", np.array(True))], "Dropout .* training mode"),
+        ([op("BatchNormalization", *[W(4)] * 4)], "variance plus epsilon that is not positive"),
+        ([op("BatchNormalization", *[W(4) ** 2] * 4, training_mode=1)], "training mode"),
+        ([op("ReduceMean", np.array([2]))], r"has the axes \[2\]"),
+        ([op("Slice", np.array([1]), np.array([1]), np.array([1])), RELU], "empty tensor"),
         ([op("LeakyRelu", alpha=math.inf)], "attribute alpha"),
         ([op("Add", W(4), axis=1)], "attribute axis"),
-        ([op("Add", W(2, 4))], r"constant of shape \(2, 4\)"),
+        ([op("Add", W(3))], r"shapes \(1, 4\) and \(3,\)"),
         ([op("Add", np.ones(4, bool))], "type is not supported"),
         ([op("Add", X, "absent")], "no earlier node gives"),
-        ([op("Gemm", W(4, 2), W(3))], "Gemm .* constant of shape"),
+        ([op("Gemm", W(4, 2), W(3, 2))], "Gemm .* constant of shape"),
         ([op("Gemm", W(1, 2), W(2, 4), X)], "needs a constant as its input 3"),
         ([op("MatMul", W(5, 2))], "weights for 5 inputs but is given 4"),
         ([op("MatMul", W(4, 0))], "empty constant"),
@@ -304,7 +312,7 @@ def test_what_cannot_be_exported_leaves_no_file(tmp_path):
     pooled = Network.load(saved(tmp_path, IMAGE, pool(2, 2)))
     huge = Network.dense([([[10**400]], [0])])
     steep = Network.dense([([[1]], [0])], "leaky_relu(1e100)")
-    cases = (pooled, "pool"), (huge, "too large"), (steep, "too large"), (pooled[:0], "no width")
+    cases = (huge, "too large"), (steep, "too large"), (pooled[:0], "no width")
     for network, message in cases:
         with pytest.raises(InputError, match=message):
             network.save(tmp_path / "out.onnx")

@@ -17,7 +17,7 @@ from certsep.exact.intervals import Intervals
 from certsep.exact.matrix import Matrix
 from certsep.network import Network
 from certsep.network.evaluation import enclose
-from certsep.network.layer import Layer, is_pool, parameters_of
+from certsep.network.layer import Layer, is_folded, is_pool, parameters_of
 from certsep.network.model import graph_of
 from certsep.network.ops.affine import Affine
 from certsep.runtime.deadline import Deadline
@@ -72,6 +72,8 @@ def _require_ridges(claim: CellClaim, network: Network, projection_of: Sequence[
         )
     if any(map(is_pool, layers)):
         raise InvalidCertificateError("ridges", "no layer may be a pool")
+    if not all(map(is_folded, layers)):
+        raise InvalidCertificateError("ridges", "no layer may be a graph")
     if len(projection_of) != layers[0].n_outputs or not set(projection_of) <= set(range(n)):
         raise InvalidCertificateError("ridges", "each neuron of the first layer needs a projection")
     if len(target_rows(claim)[0]) != layers[-1].n_outputs:

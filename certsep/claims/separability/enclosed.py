@@ -17,7 +17,7 @@ from certsep.exact.system import FilteredSystem, IntervalSystem, System, Weights
 from certsep.network.evaluation import forward
 from certsep.network.graph import Graph
 from certsep.network.layer import is_affine
-from certsep.network.model import Network, graph_of
+from certsep.network.model import Network, first_precision, graph_of
 from certsep.network.outputs import may_repeat
 from certsep.problem import Pair
 from certsep.runtime.deadline import Deadline
@@ -27,7 +27,7 @@ from certsep.search.options import Options
 from certsep.search.plan import follow
 from certsep.search.run import Run
 
-_FIRST_PRECISION = 64
+_PLACES = 64  # that the first enclosures of the features should have
 
 
 class EnclosedSearch:
@@ -36,7 +36,7 @@ class EnclosedSearch:
     def __init__(self, pair: Pair, network: Network, options: Options, deadline: Deadline) -> None:
         self._pair, self._network, self._options, self._deadline = pair, network, options, deadline
         self.best: Outcome | None = None
-        self._precision = 0
+        self._precision = self._first = 0
 
     def search(self) -> str | None:
         """Answer the question, or return the limit that prevents it."""
@@ -52,22 +52,21 @@ class EnclosedSearch:
         return f"the limit of {self._precision:,} bits of precision was reached"
 
     def _precisions(self) -> Iterator[int]:
-        size, precision = (
-            min(len(self._pair.rows), self._network.layers[-1].n_outputs),
-            _FIRST_PRECISION,
-        )
-        while precision <= 128 or (
-            precision <= MAX_PRECISION and size**3 * precision**2 <= tuning.ENCLOSURE_BUDGET
-        ):
-            yield precision
-            precision *= 2
+        size = min(len(self._pair.rows), self._network.layers[-1].n_outputs)
+        self._first = first_precision(self._network, self._pair.points, _PLACES, self._deadline)
+        places, lost = _PLACES, self._first - _PLACES
+        while places <= 128 or size**3 * places**2 <= tuning.ENCLOSURE_BUDGET:
+            yield min(places + lost, MAX_PRECISION)
+            if places + lost >= MAX_PRECISION:
+                return
+            places *= 2
 
     def _attempt(self) -> bool:
         options, network = self._options, self._network
         boxes, run = self._start_run(network, options)
         try:
             # What floats cannot see, the first enclosures are too wide to prove.
-            follow(run, unless_faint=self._precision == _FIRST_PRECISION)
+            follow(run, unless_faint=self._precision == self._first)
         finally:
             self._judge(boxes, run)
         if self.best and self.best.has_verdict:
@@ -95,7 +94,7 @@ class EnclosedSearch:
         network = self._network
         if not self._options.fit_intercept:
             yield network
-        while is_affine(network.layers[-1]):
+        while network.layers and is_affine(network.layers[-1]):
             yield (network := network[:-1])
 
     def _start_run(self, network: Network, options: Options) -> tuple[System, Run]:

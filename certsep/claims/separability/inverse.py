@@ -29,7 +29,7 @@ class Equations:
         self, pair: Pair, rows: Indices, network: Network, precision: int, balanced: bool
     ) -> None:
         box, names = identified(
-            graph_of(network), Intervals.of(pair.points.afresh(), rows), precision
+            graph_of(network, rounds=False), Intervals.of(pair.points.afresh(), rows), precision
         )
         kept, self._is_balanced = _independent(names, balanced), balanced
         self.scale = math.lcm(*box.denominators.ravel())

@@ -6,9 +6,10 @@ from typing import Any
 from certsep.exact.matrix import Matrix
 from certsep.network.builder import Builder, Tensor
 from certsep.network.graph import Graph
-from certsep.network.layer import Layer, Name, join, stated, stated_layer
+from certsep.network.layer import Layer, Name, stated_layer
 from certsep.network.ops.affine import Affine
 from certsep.network.ops.functions import GeluTanh, Softplus
+from certsep.network.ops.registry import activation_named
 
 # The activations that need a graph.
 _COMPOSED: dict[str, Callable[[Builder, Tensor], Tensor]] = {
@@ -25,11 +26,14 @@ def layer(weight: Matrix, bias: Matrix, activation: Any, name: str | None = None
     plain = Layer(weight, bias, "linear" if is_composed else activation)
     if bias.n_rows != weight.n_rows or not (is_composed or name):
         return plain
-    graph = stated(*join([plain])).graph
     if is_composed:
         builder = Builder([weight.n_columns])
         sums = builder.apply(Affine(weight, bias), [weight.n_rows], builder.input)
         _COMPOSED[activation](builder, sums)
         graph = Graph(tuple(builder.nodes))
+    else:
+        graph = Graph.chain(
+            [Affine(weight, bias), activation_named(activation, f"the module {name!r}")]
+        )
     names = (Name(name, len(graph.nodes)),) if name else ()
     return stated_layer(graph, (weight.n_columns, weight.n_rows), names, activation, may_fold=True)

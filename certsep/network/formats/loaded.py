@@ -54,7 +54,9 @@ def names_by_layer(layers: Layers) -> list[tuple[str, ...]]:
 def up_to(layers: Layers, name: str, where: str, refusal: str | None = None) -> Layers:
     """Return the layers up to a named module or tensor, or say which names there are."""
     if not isinstance(name, str):
-        raise InputError(f"a name must be text, not {quoted(name)}; cut by number with [:k] or layers=")
+        raise InputError(
+            f"a name must be text, not {quoted(name)}; cut by number with [:k] or layers="
+        )
     if (found := until(layers, name)) is not None:
         return found
     names = [each[0] for each in names_by_layer(layers)]

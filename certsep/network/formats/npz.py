@@ -15,7 +15,18 @@ from certsep.exact.numbers import fraction_from_hex, to_hex
 from certsep.exact.sparse_matrix import SparseMatrix
 from certsep.network.formats.loaded import LoadedNetwork
 from certsep.network.graph import MAX_CONNECTIONS, MAX_WIDTH, Graph, Node
-from certsep.network.layer import KINDS, Layer, Layers, Name, checked_widths, is_folded, is_pool, parameters_of, stated, stated_layer
+from certsep.network.layer import (
+    KINDS,
+    Layer,
+    Layers,
+    Name,
+    checked_widths,
+    is_folded,
+    is_pool,
+    parameters_of,
+    stated,
+    stated_layer,
+)
 from certsep.network.ops.conv import Conv
 from certsep.network.ops.operator import Parts
 from certsep.network.ops.registry import operator_of
@@ -116,7 +127,9 @@ def read_npz(path: PathLike) -> LoadedNetwork:
         for name, known in (("format", (_FORMAT,)), ("version", _VERSIONS)):
             if name in arrays and (found := arrays[name].read().tolist()) not in known:
                 listed = " and ".join(map(repr, known))
-                raise InputError(f"{path} has the {name} {quoted(found)}; this release knows {listed}")
+                raise InputError(
+                    f"{path} has the {name} {quoted(found)}; this release knows {listed}"
+                )
         if "version" in arrays and arrays["version"].read() == 2:
             with decoding(str(path), "a network of version 2"):
                 return LoadedNetwork(_stated_layers(arrays, path), path)
@@ -143,7 +156,9 @@ def _stated_layers(arrays: Arrays, path: PathLike) -> Layers:
             columns = columns and _indices(arrays, columns, 1, widths[tensor], path)
             names.append(Name(text, tensor, columns))
         ends, steps = (widths[0], widths[-1]), str(entry["steps"])
-        layers.append(stated_layer(graph, ends, tuple(names), steps, may_fold=entry["folded"] is True))
+        layers.append(
+            stated_layer(graph, ends, tuple(names), steps, may_fold=entry["folded"] is True)
+        )
         _require_small(layers[-1], where)
         earlier.append(widths[-1])
     return tuple(layers)
@@ -202,7 +217,9 @@ def _weight_and_bias(
     return _sparse(arrays, f"W{k}", f"entries{k}", [bias.n_rows, width], path), bias
 
 
-def _sparse(arrays: Arrays, name: str, listed: str, shape: list[int], path: PathLike) -> SparseMatrix:
+def _sparse(
+    arrays: Arrays, name: str, listed: str, shape: list[int], path: PathLike
+) -> SparseMatrix:
     numbers, entries = _matrix(arrays, name), _indices(arrays, listed, 2, 2**31, path)
     if not (
         (numbers.n_rows, entries.shape[1]) == (1, 3)
@@ -222,7 +239,11 @@ def _indices(
     arrays: Arrays, name: str, ndim: int, stop: int, path: PathLike, least: int = 0
 ) -> NDArray[Any]:
     array = arrays[name].read() if name in arrays else np.array(None)
-    if array.dtype.kind not in "iu" or array.ndim != ndim or ((array < least) | (array >= stop)).any():
+    if (
+        array.dtype.kind not in "iu"
+        or array.ndim != ndim
+        or ((array < least) | (array >= stop)).any()
+    ):
         what = ("one integer", "a list of integers", "a table of integers")[ndim]
         raise InputError(f"{path}, array {name}: expected {what} from {least} to {stop - 1:,}")
     return array.astype(np.int32)

@@ -29,7 +29,9 @@ def read_module(module: Any, example: Any) -> LoadedNetwork:
         like = next((x for x in module.parameters() if x.is_floating_point()), torch.zeros(1))
         example = torch.as_tensor(example).detach().to(like)
     if not example.ndim or not example.numel():
-        raise InputError(f"the example must be a batch of inputs, not of shape {tuple(example.shape)}")
+        raise InputError(
+            f"the example must be a batch of inputs, not of shape {tuple(example.shape)}"
+        )
 
     def softplus(x: Any, beta: float = 1.0, threshold: float = 20.0) -> Any:
         # Past the threshold torch takes t for log(1 + exp(t)), which by default is only rounding.

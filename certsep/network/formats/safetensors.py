@@ -29,7 +29,9 @@ def read_safetensors(path: PathLike, activation: str | Sequence[str] | None) -> 
     usable = list(itertools.takewhile(lambda name: _is_linear(modules[name]), order))
     names = _activations(activation, len(usable), len(order), path)
     layers = tuple(
-        dense.layer(*_weight_and_bias(modules[module], f"{path}, module {quoted(module)}"), name, module)
+        dense.layer(
+            *_weight_and_bias(modules[module], f"{path}, module {quoted(module)}"), name, module
+        )
         for module, name in zip(usable, names, strict=True)
     )
     notices = []

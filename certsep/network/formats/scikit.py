@@ -28,7 +28,7 @@ def is_model(model: object) -> bool:
 
 def read_model(model: Any) -> LoadedNetwork:
     """Read an MLP, after any scalers. Those are part of the first layer."""
-    *scalers, (_, mlp) = _steps("", model) or [("", None)]
+    *scalers, (_, mlp) = _steps("", model) or [("", model)]
     name = type(mlp).__name__
     if not _is_one_of(mlp, *_MLPS):
         raise InputError(f"expected an MLPClassifier or MLPRegressor, not {name}")
@@ -42,7 +42,10 @@ def read_model(model: Any) -> LoadedNetwork:
     last = "linear" if mlp.out_activation_ in _LEFT_OFF else mlp.out_activation_
     activations = [mlp.activation] * (len(mlp.coefs_) - 1) + [last]
     for k, (W, b, own) in enumerate(zip(mlp.coefs_, mlp.intercepts_, activations, strict=True), 1):
-        parts = as_dense(W.T.copy(), f"W of layer {k}"), as_dense(b[:, None].copy(), f"b of layer {k}")
+        parts = (
+            as_dense(W.T.copy(), f"W of layer {k}"),
+            as_dense(b[:, None].copy(), f"b of layer {k}"),
+        )
         sums = builder.apply(Affine(*parts), [len(b)], x)
         found = builder.activate(sums, activation_named(own := _ACTIVATIONS.get(own, own)))
         cuts.follow(Role.PRODUCT, own, [x], x := found)

@@ -32,7 +32,9 @@ class Affine(Operator):
         return Parts("dense", (), (self.weight, self.bias))
 
     def afresh(self) -> Operator:
-        return dataclasses.replace(self, weight=self.weight.afresh(), bias=self.bias.afresh().dense())
+        return dataclasses.replace(
+            self, weight=self.weight.afresh(), bias=self.bias.afresh().dense()
+        )
 
     def fits(self, *widths: int) -> bool:
         return widths == (self.weight.n_columns,)

@@ -1,6 +1,5 @@
 """Operators that move cells, or do arithmetic on each by itself."""
 
-import math
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -8,6 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from certsep.errors import InputError
 from certsep.exact.estimates import (
     LEAST_PRECISION,
     ROUNDOFF,
@@ -19,7 +19,6 @@ from certsep.exact.estimates import (
 from certsep.exact.intervals import Intervals
 from certsep.exact.limbs import Integers
 from certsep.exact.matrix import Matrix
-from certsep.errors import InputError
 from certsep.network.ops.affine import stretched
 from certsep.network.ops.operator import Names, Operator, Parts, cell_by_cell
 from certsep.runtime.limits import MAX_BITS
@@ -195,7 +194,7 @@ class Product(_Pairwise):
 
 
 class Round(Operator):
-    """The identity. Given a precision, it rounds outwards, which keeps a deep network's numbers short."""
+    """The identity. Given a precision it rounds outwards, to keep a deep network's ends short."""
 
     is_rational = is_linear = True
 
@@ -226,7 +225,7 @@ def rounded(box: Intervals, precision: int) -> Intervals:
 
 def _combined(increasing: Any, boxes: tuple[Intervals, ...]) -> Intervals:
     """Apply an increasing map to the ends of several boxes, over each row's common denominator."""
-    common = np.frompyfunc(math.lcm, len(boxes), 1)(*(box.denominators for box in boxes))
+    common = np.lcm.reduce([box.denominators for box in boxes])
     factors = [common // box.denominators for box in boxes]
     low = increasing(list(map(stretched, (box.low for box in boxes), factors)))
     if all(box.is_point for box in boxes):

@@ -60,7 +60,9 @@ class Conv(Affine):
         taps = cells_under(self.axes, np.arange(width, dtype=np.int32).reshape(self.shape))
         taps = taps.reshape(self.n_images, self.n_groups, -1, *taps.shape[2:]).swapaxes(2, 3)
         taps = taps.reshape(self.n_images, self.n_groups, 1, -1, n_terms)
-        picks = np.arange(filters.values.size, dtype=np.int32).reshape(self.n_groups, -1, 1, n_terms)
+        picks: Integers = np.arange(filters.values.size, dtype=np.int32).reshape(
+            self.n_groups, -1, 1, n_terms
+        )
         picks, taps = (each.reshape(-1, n_terms) for each in np.broadcast_arrays(picks, taps))
         numbers = Matrix(filters.values.reshape(1, -1), filters.denominator)
         bias = self.bias.take(self._by_output(np.arange(filters.n_rows)))

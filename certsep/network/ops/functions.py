@@ -83,7 +83,7 @@ class GeluTanh(Activation):
 
 @dataclass(frozen=True)
 class InverseRoot(Activation):
-    """1 / √max(t, least). The true t is never below `least`, which is positive, though an end may be."""
+    """1 / √max(t, least), where `least` is positive. Only an end, never the true t, is below it."""
 
     least: Fraction
     is_rational = False
@@ -112,12 +112,12 @@ _square_roots = np.frompyfunc(math.isqrt, 1, 1)
 
 
 def _floors(floor: _Floor, box: Intervals, precision: int) -> tuple[Integers, Integers]:
-    each = np.frompyfunc(functools.cache(functools.partial(floor, precision=precision)), 2, 1)
-    return each(box.low, box.denominators), each(box.high, box.denominators)
+    each: np.ufunc = np.frompyfunc(functools.cache(floor), 3, 1)  # the two ends may be one
+    return each(box.low, box.denominators, precision), each(box.high, box.denominators, precision)
 
 
 def _increasing(floor: _Floor, box: Intervals, precision: int) -> Intervals:
-    """Enclose a function whose value is on the grid at zero, and is taken to be off it elsewhere."""
+    """Enclose an increasing function by its floors, of which only that at zero is the value."""
     low, high = _floors(floor, box, precision)
     below = np.full(box.denominators.shape, 1 << precision, dtype=object)
     return Intervals(low, high + (box.high != 0), below)

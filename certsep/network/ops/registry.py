@@ -37,7 +37,7 @@ def activation_named(given: object, where: str = "a layer") -> Activation:
 
 
 def operator_of(parts: Parts) -> Operator:
-    """Make the operator that a file states. Whatever is malformed raises ValueError or TypeError."""
+    """Make the operator that a file states. If it is malformed, any exception may be raised."""
     name, space, parameter = parts.name.partition(" ")
     if space and name in _WITH_NUMBER:
         _expect((number := fraction_from_hex(parameter)) > 0, f"a positive number after {name}")

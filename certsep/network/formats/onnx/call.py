@@ -66,7 +66,7 @@ class Call:
 
     def value(self, at: int) -> Value:
         """Return a tensor or such a constant."""
-        return self.operands[at] if isinstance(self.operands[at], Tensor) else self.numbers(at)  # type: ignore[no-any-return]
+        return self.operands[at] if isinstance(self.operands[at], Tensor) else self.numbers(at)
 
     def scalar(self, attribute: str, default: float) -> Numbers:
         """Return an attribute as ONNX stores it."""
@@ -135,6 +135,7 @@ def rule_for(node: Node) -> Rule:
 def _is_of(value: object, kind: Any) -> bool:
     if isinstance(value, list):
         return kind is object or (
-            kind in (list, list[float]) and all(_is_of(x, int if kind is list else float) for x in value)
+            kind in (list, list[float])
+            and all(_is_of(x, int if kind is list else float) for x in value)
         )
     return kind is object or (type(value) is kind and (kind is not float or math.isfinite(value)))  # type: ignore[arg-type]

@@ -123,7 +123,9 @@ def _modules(node: Any) -> list[str]:
         # A path such as /block/block.0/conv/Conv repeats a parent's name before a number.
         head, dot, _ = part.rpartition(".")
         is_repeated = dot and f".{found[-1]}".endswith(f".{head}")
-        found.append(f"{found[-1]}.{part.removeprefix(head + dot) if is_repeated else part}".lstrip("."))
+        found.append(
+            f"{found[-1]}.{part.removeprefix(head + dot) if is_repeated else part}".lstrip(".")
+        )
     return found[1:]
 
 

@@ -23,7 +23,13 @@ from certsep.network.ops.windows import Axis, cells_under, n_cells
 _MOST_BROADCAST = _MOST_BITS = 2**12
 
 _WINDOW: dict[str, Any] = dict.fromkeys(windows.ATTRIBUTES, list) | {"auto_pad": bytes}
-_FUNCTIONS = {"Relu": RELU, "Sigmoid": Sigmoid(), "Tanh": Tanh(), "Erf": Erf(), "Softplus": Softplus()}
+_FUNCTIONS = {
+    "Relu": RELU,
+    "Sigmoid": Sigmoid(),
+    "Tanh": Tanh(),
+    "Erf": Erf(),
+    "Softplus": Softplus(),
+}
 
 
 @rule("Relu Sigmoid Tanh Erf Softplus", Role.ACTIVATION)
@@ -56,7 +62,9 @@ def _bent(call: Call, slopes: Numbers) -> Tensor:
 def _gelu(call: Call) -> Tensor:
     if (form := call.given.get("approximate", b"none")) not in (b"none", b"tanh"):
         raise UnsupportedError("is not supported with this attribute approximate")
-    return call.builder.gelu(call.x) if form == b"none" else call.builder.activate(call.x, GeluTanh())
+    return (
+        call.builder.gelu(call.x) if form == b"none" else call.builder.activate(call.x, GeluTanh())
+    )
 
 
 @rule("Swish", Role.ACTIVATION, alpha=float)
@@ -127,7 +135,9 @@ def _on_constants(operator: str, left: Numbers, right: Numbers) -> Numbers:
         found = folding.times(left, right)
     else:
         found = folding.plus(left, right if operator == "Add" else folding.negated(right))
-    return found.astype(object).astype(np.int64) if is_whole else found  # which truncates, as ONNX does
+    return (
+        found.astype(object).astype(np.int64) if is_whole else found
+    )  # which truncates, as ONNX does
 
 
 def _longest(numbers: Numbers) -> int:
@@ -177,16 +187,26 @@ def _matmul(call: Call) -> Tensor:
     return _product(call, call.value(0), call.value(1))
 
 
-@rule("Gemm", Role.PRODUCT, (2, 3), tensors=3, alpha=float, beta=float, transA=int, transB=int, broadcast=int)
+@rule(
+    "Gemm",
+    Role.PRODUCT,
+    (2, 3),
+    tensors=3,
+    alpha=float,
+    beta=float,
+    transA=int,
+    transB=int,
+    broadcast=int,
+)
 def _gemm(call: Call) -> Tensor:
     builder, pair = call.builder, [call.value(0), call.value(1)]
     if not any(isinstance(each, Tensor) for each in pair):
         raise UnsupportedError("needs a constant as its input 3")
-    if [len(each.shape) for each in pair] != [2, 2]:
+    if len(pair[1].shape) != 2 or (len(pair[0].shape) != 2 and call.opset < 29):
         raise UnsupportedError(f"needs matrices, not {pair[0].shape} and {pair[1].shape}")
     for at, each in enumerate(pair):
-        if call.given.get(("transA", "transB")[at]):
-            pair[at] = each.laid_out(each.layout.T) if isinstance(each, Tensor) else each.T
+        if call.given.get(("transA", "transB")[at]) and len(each.shape) > 1:
+            pair[at] = each.laid_out(each.layout.mT) if isinstance(each, Tensor) else each.mT
             call.works_across_first |= isinstance(each, Tensor)
     found = builder.scale(_product(call, *pair), call.scalar("alpha", 1))
     if len(call.operands) < 3:
@@ -194,7 +214,9 @@ def _gemm(call: Call) -> Tensor:
     bias, beta = call.value(2), call.scalar("beta", 1)
     if broadcast_shape(found.shape, bias.shape) != found.shape:
         raise UnsupportedError(f"has a constant of shape {bias.shape} for {found.shape}")
-    return builder.add(found, builder.scale(bias, beta) if isinstance(bias, Tensor) else folding.times(bias, beta))
+    return builder.add(
+        found, builder.scale(bias, beta) if isinstance(bias, Tensor) else folding.times(bias, beta)
+    )
 
 
 def _product(call: Call, left: Any, right: Any) -> Tensor:
@@ -208,7 +230,9 @@ def _product(call: Call, left: Any, right: Any) -> Tensor:
     if isinstance(weight, Tensor) or math.prod(weight.shape[:-2]) != 1:
         return _cell_by_cell(call, left, right)
     # A vector is given an axis for the product, and loses it afterwards.
-    layout = x.layout[None, :] if rank == 1 else x.layout.swapaxes(-1, -2) if is_second else x.layout
+    layout = (
+        x.layout[None, :] if rank == 1 else x.layout.swapaxes(-1, -2) if is_second else x.layout
+    )
     table = weight.reshape(weight.shape[-2:])
     table = table[None, :] if weight.ndim == 1 else table if is_second else table.T
     found = call.builder.transform(x.laid_out(layout), table)
@@ -230,7 +254,9 @@ def _cell_by_cell(call: Call, left: Any, right: Any) -> Tensor:
         (*right.shape[:-2], 1, *right.shape[-2:], *[1] * (ranks[1] == 1)),
     )
     x, y = (
-        each.laid_out(each.layout.reshape(shape)) if isinstance(each, Tensor) else each.reshape(shape)
+        each.laid_out(each.layout.reshape(shape))
+        if isinstance(each, Tensor)
+        else each.reshape(shape)
         for each, shape in zip((left, right), shapes, strict=True)
     )
     terms = call.builder.multiply(*((x, y) if isinstance(x, Tensor) else (y, x)))
@@ -281,13 +307,24 @@ def _global_pool(call: Call) -> Tensor:
     return _reduced(call, list(range(2, len(call.x.shape))))
 
 
-@rule("ReduceMean ReduceSum ReduceMax", Role.POOL, (1, 2), axes=list, keepdims=int, noop_with_empty_axes=int)
+@rule(
+    "ReduceMean ReduceSum ReduceMax",
+    Role.POOL,
+    (1, 2),
+    axes=list,
+    keepdims=int,
+    noop_with_empty_axes=int,
+)
 def _reduce(call: Call) -> Tensor:
     rank, listed = len(call.x.shape), call.integers(1, "axes")
     if not listed and call.given.get("noop_with_empty_axes"):
         return call.x
     found = _reduced(call, axes := call.axes(listed or range(rank), rank))
-    return found if call.given.get("keepdims", 1) else found.laid_out(found.layout.squeeze(tuple(axes)))
+    return (
+        found
+        if call.given.get("keepdims", 1)
+        else found.laid_out(found.layout.squeeze(tuple(axes)))
+    )
 
 
 def _reduced(call: Call, axes: list[int]) -> Tensor:
@@ -302,7 +339,16 @@ def _softmax(call: Call) -> Tensor:
     return call.builder.softmax(call.x, range(axis, rank if call.opset < 13 else axis + 1))
 
 
-@rule("BatchNormalization", Role.OTHER, (5, 5), epsilon=float, momentum=float, training_mode=int, spatial=int, is_test=int)
+@rule(
+    "BatchNormalization",
+    Role.OTHER,
+    (5, 5),
+    epsilon=float,
+    momentum=float,
+    training_mode=int,
+    spatial=int,
+    is_test=int,
+)
 def _batch_norm(call: Call) -> Tensor:
     builder, x, given = call.builder, call.x, call.given
     is_training = given.get("training_mode") or not given.get("is_test", call.opset > 6)
@@ -315,7 +361,9 @@ def _batch_norm(call: Call) -> Tensor:
     # Each channel's factor and offset are enclosed first, so that a cell meets only one product.
     root = builder.inverse_root(builder.add(builder.constant(variance, x), epsilon))
     factors = builder.multiply(root, builder.constant(scale, x))
-    offsets = builder.add(builder.multiply(factors, builder.constant(folding.negated(mean), x)), shift)
+    offsets = builder.add(
+        builder.multiply(factors, builder.constant(folding.negated(mean), x)), shift
+    )
     return builder.add(builder.multiply(x, factors), offsets)
 
 
@@ -335,5 +383,7 @@ def _layer_norm(call: Call) -> Tensor:
 
 @rule("InstanceNormalization", Role.OTHER, (3, 3), epsilon=float)
 def _instance_norm(call: Call) -> Tensor:
-    found = call.builder.normalised(call.x, range(2, len(call.x.shape)), call.scalar("epsilon", 1e-5))
+    found = call.builder.normalised(
+        call.x, range(2, len(call.x.shape)), call.scalar("epsilon", 1e-5)
+    )
     return call.builder.scale(found, _by_channel(call, 1), _by_channel(call, 2))

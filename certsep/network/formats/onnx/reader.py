@@ -43,10 +43,10 @@ def read_model(model: OnnxModel, *, is_module: bool = False) -> LoadedNetwork:
     # The first axis is a batch of fixed size, unless the graph works across it.
     batched = _Walk(model, [1, *shape], first or 1, is_module)
     loaded = batched.run()
-    if not batched.mixes_examples:
+    # If a chain of layers ends before any example meets another, they are those of one example.
+    if not batched.mixes_examples or batched.has_left_layers:
         return loaded
-    # If the chain ends before any example meets another, its layers are those of one example.
-    return _Walk(model, [first or 1, *shape], 1, is_module).run() if batched.is_chain else loaded
+    return _Walk(model, [first or 1, *shape], 1, is_module).run()
 
 
 class _Walk:
@@ -72,8 +72,8 @@ class _Walk:
         self.mixes_examples = False
 
     @property
-    def is_chain(self) -> bool:
-        return self._cuts.is_chain
+    def has_left_layers(self) -> bool:
+        return self._cuts.n_fixed > 0
 
     def run(self) -> LoadedNetwork:
         final = _final_softmaxes(self._nodes)
@@ -95,9 +95,11 @@ class _Walk:
         if not outputs:
             raise InputError(f"{path}: the nodes from its input end at no output")
         order = list(values)
-        *others, name = sorted(dict.fromkeys(outputs), key=lambda x: (values[x].node, order.index(x)))
+        *others, name = sorted(
+            dict.fromkeys(outputs), key=lambda x: (values[x].node, order.index(x))
+        )
         try:
-            if not self.is_chain:
+            if not self._cuts.is_chain:
                 self._cuts.keep(values[each] for each in others)
             before, output = values[name], self._cuts.finish(values[name])
         except UnsupportedError as error:
@@ -117,7 +119,7 @@ class _Walk:
     def _stopped(self, node: Node, error: UnsupportedError) -> LoadedNetwork:
         path, cuts = self._model.path, self._cuts
         is_bare = Role.CONSTANT in cuts.takes
-        if cuts.may_grow and not self._is_whole() and not (self.is_chain and is_bare):
+        if cuts.may_grow and not self._is_whole() and not (self._cuts.is_chain and is_bare):
             cuts.ends.pop()  # as in x * sigmoid(x), it would end with half an activation
             is_bare = False
         layers = cuts.layers(self._names(node.modules))
@@ -148,7 +150,10 @@ class _Walk:
             call.operands[0] = cuts.prepared(rule.role, call.operands[0])
         tensors = [each for each in call.operands if isinstance(each, Tensor)]
         role = self._role(rule, node, len(tensors))
-        outputs = self._lowered(call, rule)
+        try:
+            outputs = self._lowered(call, rule)
+        finally:  # with one example in the place of many, shapes may not even fit
+            self.mixes_examples = self._batch > 1 and call.works_across_first
         if isinstance(first := outputs[0], Tensor):
             self._require_one_example(call, tensors, first)
             if cuts.is_chain and self._outgrows_chain(role, tensors[0], first):
@@ -231,7 +236,9 @@ class _Walk:
             if not self._uses[name]:
                 self._live.pop(name, None)
         if node.operator not in _FOLDED or self._unchained.intersection(node.inputs):
-            self._unchained.update(name for name in node.outputs if not _varies(self._values.get(name)))
+            self._unchained.update(
+                name for name in node.outputs if not _varies(self._values.get(name))
+            )
 
     def _fold(self, node: Node) -> None:
         """Work out a constant. One that cannot be had stops only the node that needs it."""
@@ -247,7 +254,9 @@ class _Walk:
             self._store(call := self._call(node, rule), self._lowered(call, rule))
         except UnsupportedError as error:
             if not str(error).startswith("depends on"):  # which names the first cause already
-                error = UnsupportedError(f"depends on {node.operator} ({node.place}), which {error}")
+                error = UnsupportedError(
+                    f"depends on {node.operator} ({node.place}), which {error}"
+                )
             self._values |= dict.fromkeys(node.outputs, error)
 
     def _literal(self, node: Node) -> tuple[int, Numbers]:
@@ -272,7 +281,7 @@ class _Walk:
         return value
 
     def _names(self, unfinished: Sequence[str] = ()) -> dict[str, Tensor]:
-        """Name each module's output, and then every tensor. A later call is ``name@1``, and so on."""
+        """Name each module's output, and then every tensor. A second call is ``name@1``."""
         tensors = {text: x for text, x in self._values.items() if isinstance(x, Tensor)}
         tensors = {text: x for text, x in tensors.items() if text not in self._left_off}
         nodes = [node for node in self._followed if node.outputs[0] in tensors]
@@ -283,7 +292,9 @@ class _Walk:
                 *_, last = run
                 for name in names:
                     if last is not nodes[-1] or name not in unfinished:
-                        modules[f"{name}@{calls[name]}" if calls[name] else name] = tensors[last.outputs[0]]
+                        modules[f"{name}@{calls[name]}" if calls[name] else name] = tensors[
+                            last.outputs[0]
+                        ]
                     calls[name] += 1
         return modules | tensors | (modules if self._is_module else {})
 

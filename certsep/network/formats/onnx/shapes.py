@@ -174,21 +174,29 @@ def _pad(call: Call) -> Tensor:
     for axis, before, after in zip(axes, pads[:half], pads[half:], strict=True):
         if before or after:
             ends[call.axes([axis], len(x.shape))] = before, after
-    kept = (slice(-min(a, 0), max(n + min(b, 0), 0)) for (a, b), n in zip(ends, x.shape, strict=True))
+    kept = (
+        slice(-min(a, 0), max(n + min(b, 0), 0)) for (a, b), n in zip(ends, x.shape, strict=True)
+    )
     layout, ends = x.layout[tuple(kept)], np.maximum(ends, 0)
     require_width(ends.sum(axis=1) + layout.shape)
     if mode != b"constant" or not ends.any():
         return x.laid_out(np.pad(layout, ends.astype(int), mode.decode()))
     layout = np.pad(layout, ends.astype(int), constant_values=-1)
     padded, value = call.builder.settled(Tensor(x.node, layout)), call.constant(2, "value")
-    return padded if value is None else call.builder.add(padded, np.where(layout < 0, value.reshape(()), 0))
+    return (
+        padded
+        if value is None
+        else call.builder.add(padded, np.where(layout < 0, value.reshape(()), 0))
+    )
 
 
 @rule("Cast", Role.MOVE, constants=True, to=int, saturate=int)
 @rule("CastLike", Role.MOVE, (2, 2), constants=True, tensors=2, saturate=int)
 def _cast(call: Call) -> Value:
     x, own = call.operands[0], call.types[0]
-    call.types[0] = to = call.types[1] if call.node.operator == "CastLike" else call.given.get("to", 0)
+    call.types[0] = to = (
+        call.types[1] if call.node.operator == "CastLike" else call.given.get("to", 0)
+    )
     if to == own or own in _HOLDS.get(to, ()):
         return x  # type: ignore[no-any-return]
     if isinstance(x, Tensor):

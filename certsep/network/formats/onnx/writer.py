@@ -65,7 +65,9 @@ class _Writer:
         for number, layer in enumerate(layers, start=1):
             own: list[str] = []
             for each, inputs in stated(layer).graph.nodes:
-                own.append(self._write(each, *(own[k - 1] if k > 0 else ends[k - 1] for k in inputs)))
+                own.append(
+                    self._write(each, *(own[k - 1] if k > 0 else ends[k - 1] for k in inputs))
+                )
             if own[-1] in ends:
                 self._node("Identity", own[-1])
             ends.append("output" if number == len(layers) else f"layer{number}")
@@ -73,7 +75,9 @@ class _Writer:
 
     def model(self) -> Any:
         helper, arrays = self._onnx.helper, self._arrays
-        dtype = np.result_type(np.float32, *{x.dtype for x in arrays.values() if x.dtype.kind == "f"})
+        dtype = np.result_type(
+            np.float32, *{x.dtype for x in arrays.values() if x.dtype.kind == "f"}
+        )
         kind = helper.np_dtype_to_tensor_dtype(dtype)
         graph = helper.make_graph(
             self._nodes,
@@ -81,14 +85,18 @@ class _Writer:
             [helper.make_tensor_value_info("input", kind, ["N", self._layers[0].n_inputs])],
             [helper.make_tensor_value_info("output", kind, ["N", self._layers[-1].n_outputs])],
             [
-                self._onnx.numpy_helper.from_array(x.astype(dtype) if x.dtype.kind == "f" else x, name)
+                self._onnx.numpy_helper.from_array(
+                    x.astype(dtype) if x.dtype.kind == "f" else x, name
+                )
                 for name, x in arrays.items()
             ],
         )
         has_gelu = any(node.op_type == "Gelu" for node in self._nodes)
         opsets = [helper.make_opsetid("", _GELU_OPSET if has_gelu else _OPSET)]
         version = helper.find_min_ir_version_for(opsets)
-        return helper.make_model(graph, opset_imports=opsets, ir_version=version, producer_name="certsep")
+        return helper.make_model(
+            graph, opset_imports=opsets, ir_version=version, producer_name="certsep"
+        )
 
     def _node(self, operator: str, *inputs: str | NDArray[Any], **attributes: Any) -> str:
         names = []
@@ -150,7 +158,9 @@ class _Writer:
 
     @_write.register
     def _(self, operator: MaxPool, x: str) -> str:
-        members = self._node("Gather", x, _integers(operator.groups.columns[_entries(operator.groups)[0]]), axis=1)
+        members = self._node(
+            "Gather", x, _integers(operator.groups.columns[_entries(operator.groups)[0]]), axis=1
+        )
         pooled = self._node("MaxPool", members, kernel_shape=[operator.groups.most_terms])
         return self._reshaped(pooled, operator.width())
 
@@ -158,7 +168,9 @@ class _Writer:
     def _(self, operator: Affine, x: str) -> str:
         weight, bias = operator.weight, self._floats(operator.bias)[:, 0]
         if not isinstance(weight, SparseMatrix) or not weight.most_terms:
-            return self._node("Gemm", x, self._floats(weight.dense(limits.MAX_CELLS)), bias, transB=1)
+            return self._node(
+                "Gemm", x, self._floats(weight.dense(limits.MAX_CELLS)), bias, transB=1
+            )
         entries, is_real = _entries(weight)
         terms = self._node("Gather", x, _integers(weight.columns[entries]), axis=1)
         terms = self._node("Mul", terms, self._floats(weight)[0, weight.picks[entries]] * is_real)
@@ -182,6 +194,6 @@ def _integers(values: Sequence[int] | NDArray[Any]) -> NDArray[np.int64]:
 
 
 def _entries(matrix: SparseMatrix) -> tuple[NDArray[Any], NDArray[Any]]:
-    """List each row's entries, with the last repeated to make one length, and mark the real ones."""
+    """List each row's entries, repeating the last to make one length, and mark the real ones."""
     wanted, stops = matrix.starts[:-1, None] + np.arange(matrix.most_terms), matrix.starts[1:, None]
     return np.minimum(wanted, stops - 1), wanted < stops
