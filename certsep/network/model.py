@@ -6,7 +6,6 @@ import logging
 import warnings
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from fractions import Fraction
 from typing import Any
 
 import numpy as np
@@ -194,15 +193,13 @@ class Network:
     def predict(self, X: Any) -> Indices:
         """Return the position of each point's greatest output, in real arithmetic.
 
-        With a single output it is 1 where that is above the middle: 1/2 for a final sigmoid, as in
-        scikit-learn, and otherwise 0.
+        A single sigmoid is a binary classifier's, so it gives 1 above 1/2 and otherwise 0.
         Of outputs that are equal, or that 8,192 binary places cannot tell apart, it is the first.
         """
         points = as_matrix(X, "X")
         network = fitted_to(points, self)
-        if network.layers and network.layers[-1].n_outputs == 1:
-            middle = Fraction(network.layers[-1].activation.lower().endswith("sigmoid"), 2)
-            against = Network.dense([([[0], [1]], [middle, 0])], "linear")
+        if any(x.n_outputs == 1 and x.activation == "sigmoid" for x in network.layers[-1:]):
+            against = Network.dense([([[0], [1]], [0.5, 0])], "linear")
             network = Network(network.layers + against.layers)
         return np.asarray(leaders(graph_of(network), points).argmax(axis=1))
 

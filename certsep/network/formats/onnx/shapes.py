@@ -217,6 +217,19 @@ def _shape(call: Call) -> Cells:
     return np.array(shape[call.given.get("start") : call.given.get("end")], dtype=np.int64)
 
 
+@rule("Size", Role.MOVE, constants=True, tensors=0)
+def _size(call: Call) -> Cells:
+    call.types[0] = 7
+    return np.array(call.operands[0].size, dtype=np.int64)
+
+
+@rule("Range", Role.MOVE, (3, 3), constants=True, tensors=0)
+def _range(call: Call) -> Cells:
+    [start], [stop], [step] = (call.integers(at) or [] for at in range(3))
+    require_width([len(found := range(start, stop, step)) or 1])
+    return np.array(found, dtype=call.operands[0].dtype)
+
+
 @rule("Equal", Role.MOVE, (2, 2), constants=True, tensors=0)
 def _equal(call: Call) -> Cells:
     broadcast_shape(*(each.shape for each in call.operands))
