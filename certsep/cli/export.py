@@ -8,7 +8,7 @@ import click
 import numpy as np
 
 from certsep.claims.digest import matrix_digest
-from certsep.claims.problem_file import write_problem
+from certsep.claims.problem_file import rules_needed, write_problem
 from certsep.cli import console
 from certsep.cli.console import Exit
 from certsep.cli.export_coq import export_theorem
@@ -16,7 +16,6 @@ from certsep.cli.inputs import Inputs
 from certsep.cli.options import json_option, option, refuse_options, version_option
 from certsep.cli.regression_inputs import count_options
 from certsep.cli.source import Source, with_source
-from certsep.network.layer import names_in_problem
 from certsep.runtime.files import reading, writing
 from certsep.runtime.text import count
 from certsep.trusted.amalgamation import FULL_CHECKER, PARTS, amalgamate
@@ -28,7 +27,7 @@ from certsep.trusted.plain_csv import read_csv
 @with_source
 @option("-o --output PROBLEM", "Where to write the problem.")
 @option("--checker FILE", "Write a checker of only the parts that it needs.")
-@version_option("The latest format of certificate that the checker must read.")
+@version_option("The latest format of the problem file, and of certificates for the checker.")
 @option("--coq FILE.v", "Write the claim of --certificate as a theorem that coqc checks.")
 @option("--certificate CERT", "The certificate for --coq.")
 @option("--ignore-notes", "With --coq, read the data by the given flags alone.")
@@ -58,8 +57,8 @@ def export(
     refuse_options(for_coq, "needs --coq")
     if output is None and checker is None:
         raise click.UsageError("give --output PROBLEM, --checker FILE or both, or --coq FILE.v")
-    if checker is None:
-        refuse_options(["format_version"], "needs --checker")
+    if checker is None and source.network is None:
+        refuse_options(["format_version"], "needs --checker or --network")
     source.require_outputs([output, checker])
     inputs = Inputs.read(source, allows_all=True)
     problem = inputs.problem
@@ -71,13 +70,15 @@ def export(
     lines, data = [], []
     if output is not None:
         with console.progress() as deadline:
-            write_problem(problem, inputs.network, output, kept, deadline)
+            write_problem(problem, inputs.network, output, kept, deadline, format_version)
         lines.append(f"Wrote {count(rows, 'row')} to {output}.")
         data.append([output])
     if checker is not None:
         obstacle = _why_not_plain(inputs)
         is_plain = obstacle is None
-        parts = _parts(inputs, is_plain=is_plain, has_problem_file=output is not None)
+        parts = _parts(
+            inputs, format_version, is_plain=is_plain, has_problem_file=output is not None
+        )
         if format_version > 1:
             parts |= {"short", "enclosed_errors" if "smooth" in parts else "fewest_errors"}
         code = amalgamate(parts)
@@ -119,7 +120,7 @@ def _why_not_plain(inputs: Inputs) -> str | None:
     return None
 
 
-def _parts(inputs: Inputs, *, is_plain: bool, has_problem_file: bool) -> set[str]:
+def _parts(inputs: Inputs, version: int, *, is_plain: bool, has_problem_file: bool) -> set[str]:
     """Return the parts for whatever `certify` or `construct` proves about these inputs."""
     parts = {"pairs"}
     if is_plain:
@@ -128,5 +129,5 @@ def _parts(inputs: Inputs, *, is_plain: bool, has_problem_file: bool) -> set[str
         parts.add("problem_file")
     if inputs.network or (len(inputs.problem.classes) > 2 and not inputs.source.classes):
         parts.add("bundles")
-    used = {name.split()[0] for layer in inputs.network.layers for name in names_in_problem(layer)}
+    used = rules_needed(inputs.network, version)
     return parts | {part for part, names in PARTS.items() if used.intersection(names)}

@@ -177,13 +177,17 @@ class Inputs:
 def _read_network(source: Source) -> tuple[Network | None, list[str], int | None]:
     """Return the layers that were asked for, notices about them, and the file's count of layers."""
     layer, activation = source.flags.get("layer"), source.flags.get("activation")
+    until = source.flags.get("until")
     if source.network is None:
-        if layer or activation:
-            raise InputError(f"--{'layer' if layer else 'activation'} needs --network")
+        if given := [name for name in ("layer", "until", "activation") if source.flags.get(name)]:
+            raise InputError(f"--{given[0]} needs --network")
         return None, [], None
     names = activation.split(",") if activation else []
     found = read_network(source.network, names if names[1:] else activation)
     total_layers = None if found.refusal else len(found.layers)
+    if until is not None:
+        layers = found.chosen(None if layer == ALL else layer, until)
+        return Network(layers), found.notices_for(layers), total_layers
     if layer == ALL:
         notices = [*found.notices_for(found.layers), *filter(None, [found.refusal])]
         return Network(found.layers), notices, total_layers

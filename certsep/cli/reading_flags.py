@@ -66,6 +66,7 @@ reading_options = together(
         "Use the network's first K layers, where 0 is the input, or ask about every K.",
         type=_layer,
     ),
+    option("--until NAME", "Use the network up to the module or tensor of this name."),
     option(
         "--activation NAME,...", "For safetensors: the hidden layers' activation, or each layer's."
     ),

@@ -26,6 +26,8 @@ def as_matrix(data: Any, name: str, columns: Sequence[object] | None = None) -> 
         return _from_frame(data, name)
     if hasattr(data, "to_frame"):
         return _from_frame(data.to_frame(), name)
+    if hasattr(data, "detach"):
+        data = _from_torch(data)
     if hasattr(data, "toarray"):
         return _from_sparse(data, name)
     array = np.asarray(data) if hasattr(data, "__array__") else _from_rows(data, name)
@@ -42,6 +44,12 @@ def as_matrix(data: Any, name: str, columns: Sequence[object] | None = None) -> 
 def as_dense(data: Any, name: str) -> Matrix:
     """Take a table that is needed with all its zeros."""
     return as_matrix(data, name).dense()
+
+
+def _from_torch(tensor: Any) -> NDArray[Any]:
+    """NumPy has no bfloat16 or float8, whose values float32 holds exactly."""
+    is_short = tensor.is_floating_point() and tensor.element_size() < 4
+    return np.asarray((tensor.float() if is_short else tensor).to_dense().numpy(force=True))
 
 
 def _from_sparse(sparse: Any, name: str) -> ExactMatrix:

@@ -24,6 +24,8 @@ PARTS: dict[str, tuple[str, ...]] = {
     "dense": ("dense", "relu", "linear", "leaky"),
     "pooling": ("maxpool",),
     "smooth": ("sigmoid", "tanh"),
+    "graph": ("nodes",),
+    "functions": ("product", "rsqrt", "erf", "softplus", "gelu_tanh"),
     "inverse": ("sigmoid", "tanh"),
     "cells": ("sigmoid", "tanh"),
     "enclosed_joint": (),

@@ -29,9 +29,9 @@ def least_product(vector: Vector, low: Vector, high: Vector) -> int:
 def signed_row(problem: Problem, row: int, sign: int, fit_intercept: bool, bits: int = 0) -> Box:
     """Return a = sign * (x, 1), or sign * x, where x encloses a point after every layer."""
     values, bottom = problem.point(row)
-    box = values, values, bottom
+    boxes = [box := (values, values, bottom)]
     for layer in problem.layers:
-        box = layer.activate(layer.weigh(box), bits)
+        boxes.append(box := layer.enclose(boxes, bits))
     one = {INTERCEPT: box[2]} if fit_intercept else {}
     if sign > 0:
         return at_both_ends(lambda end, _: end | one, box)
