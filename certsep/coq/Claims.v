@@ -107,7 +107,8 @@ Theorem separated_sound kind separated others w b weights :
 Proof.
   intros [[B%allowed_real [P Z]%direction_sound]%andb_prop T]%andb_prop. split.
   - exists (reals w), (Q2R b). split; [exact B|].
-    split; [now apply (pair_rows_real kind)|now apply (pair_rows_real kind _ _ _ _ (fun v => v = 0))].
+    split; [now apply (pair_rows_real kind)|
+           now apply (pair_rows_real kind _ _ _ _ (fun v => v = 0))].
   - intros v c C H. apply (pair_rows_real kind _ _ _ _ (fun v => v = 0) C), (balance_sound _ _ T).
     apply pair_rows_real; auto using in_or_app.
 Qed.
@@ -125,7 +126,8 @@ Lemma class_row_real kind k x W b : Forall (allowed kind) b ->
   value (class_row kind k x) (b :: W) = reals x · nth k W [] + nth k b 0.
 Proof.
   intros B. simpl. rewrite Rplus_comm. f_equal.
-  - revert W. induction k; intros [|w W]; simpl; rewrite ?IHk, ?dot_nil; auto using Rplus_0_l, Rplus_0_r.
+  - revert W. induction k; intros [|w W]; simpl; rewrite ?IHk, ?dot_nil;
+      auto using Rplus_0_l, Rplus_0_r.
   - revert k. induction B as [|c b C B IH]; intros k; [rewrite dot_nil; now destruct k|].
     destruct k; simpl nth; rewrite <- ?IH; destruct kind; simpl in *; rewrite ?integer_real; lra.
 Qed.

@@ -38,7 +38,8 @@ Proof. now apply margin_sound with (w := [1; 1]) (b := 0) (weights := [1; 0]). Q
 Example opposite_in_norm_2 : maximum_squared_is (margin L2 ThroughOrigin (points [] opposite)) 25.
 Proof. now apply margin_sound with (w := [3; 4]) (b := 0) (weights := [1; 0]). Qed.
 
-Example opposite_in_norm_inf : maximum_squared_is (margin Linf ThroughOrigin (points [] opposite)) 16.
+Example opposite_in_norm_inf :
+  maximum_squared_is (margin Linf ThroughOrigin (points [] opposite)) 16.
 Proof. now apply margin_sound with (w := [0; 1]) (b := 0) (weights := [1; 0]). Qed.
 
 Example corner_through_the_origin : ~ separable ThroughOrigin (points [] corner).
@@ -54,7 +55,8 @@ Example quasi_complete : exactly_separated AnyPlane
   (points [] [(Positive, [1])]) (points [] [(Positive, [0]); (Negative, [0])]).
 Proof. now apply separated_sound with (w := [1]) (b := 0) (weights := [1; 1]). Qed.
 
-Example three_in_a_row : maximum_squared_is (joint_margin 3 AnyPlane (points [] three_classes)) (1 # 16).
+Example three_in_a_row :
+  maximum_squared_is (joint_margin 3 AnyPlane (points [] three_classes)) (1 # 16).
 Proof.
   now apply joint_margin_sound
     with (W := [[-2]; [0]; [2]]) (b := [0; 1; 0]) (weights := [1; 0; 1; 1; 0; 1]).

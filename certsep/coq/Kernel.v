@@ -178,7 +178,8 @@ Proof.
   destruct g, D; simpl; rewrite ?IHa, ?axpy_real; simpl; ring.
 Qed.
 
-Lemma holder_blocks p a : forall D, value a D <= size p (reals (concat a)) * size (dual p) (concat D).
+Lemma holder_blocks p a :
+  forall D, value a D <= size p (reals (concat a)) * size (dual p) (concat D).
 Proof.
   induction a as [|x a IH]; intros [|w D]; simpl value; try (apply Rmult_le_pos; apply size_nonneg).
   simpl concat. unfold reals at 2. rewrite map_app, !size_app. fold reals.
@@ -230,7 +231,7 @@ Theorem lower_sound p f rows D low :
   lower_test p f rows D low = true -> keeps p f rows (map reals D) (sqrt (Q2R low)).
 Proof.
   unfold lower_test. set (least := fold_right _ _ _).
-  intros [[[L%positive_real F%positive_real]%andb_prop P%positive_real]%andb_prop H%le_real]%andb_prop.
+  rewrite !andb_true_iff. intros [[[L%positive_real F%positive_real] P%positive_real] H%le_real].
   intros a A. assert (V : Q2R least <= value a (map reals D)).
   { rewrite <- qvalue_real. now apply least_real, (in_map (fun a => qvalue a D)). }
   split; [lra|]. eapply Rle_trans; [|exact V].
@@ -299,7 +300,8 @@ Definition upper_test p (f : Q) rows weights (high : Q) :=
 Theorem upper_sound p f rows weights high : upper_test p f rows weights high = true ->
   forall D γ, keeps p f rows D γ -> γ <= sqrt (Q2R high).
 Proof.
-  intros [[[[W F%positive_real]%andb_prop T%positive_real]%andb_prop Z]%andb_prop H%le_real]%andb_prop.
+  unfold upper_test. rewrite !andb_true_iff.
+  intros [[[[W F%positive_real] T%positive_real] Z] H%le_real].
   intros D γ K. destruct (Rle_lt_dec γ 0); [pose (sqrt_pos (Q2R high)); lra|].
   pose proof (combination_positive D _ _ W T (fun a A => proj1 (K a A))) as P.
   pose proof (combination_least D _ _ _ W (fun a A => proj2 (K a A))) as L.
@@ -334,6 +336,7 @@ Proof.
       try discriminate; [split; [simpl; lra|easy]|].
     apply andb_prop in P as [C%positive_real P]. rewrite combination_cons.
     destruct (IH P rows N (fun a A => H a (or_intror A))) as [G E].
-    specialize (H a (or_introl eq_refl)). split; [nra|]. intros S ? [<-|A]; [nra|apply E; [nra|easy]]. }
+    specialize (H a (or_introl eq_refl)). split; [nra|].
+    intros S ? [<-|A]; [nra|apply E; [nra|easy]]. }
   now apply G, zero_value.
 Qed.

@@ -82,8 +82,10 @@ Proof.
   replace (sign s * (1 + Rabs S) / γ) with (sign s * ((1 + Rabs S) / γ)) by lra.
   set (c := (1 + Rabs S) / γ) in *. split.
   - intros z Z. specialize (Score z Z). pose proof (feature_bound _ _ _ _ _ _ B A Z) as F.
-    set (f := Rmax _ 0) in *. pose proof (Rabs_triang (f * (sign s * c)) (Φ H z · algorithm_2 γ P H)) as T.
-    assert (L : 0 <= f * c <= 2 * r * (k / γ)) by (split; [apply Rmult_le_pos|apply Rmult_le_compat]; lra).
+    set (f := Rmax _ 0) in *.
+    pose proof (Rabs_triang (f * (sign s * c)) (Φ H z · algorithm_2 γ P H)) as T.
+    assert (L : 0 <= f * c <= 2 * r * (k / γ))
+      by (split; [apply Rmult_le_pos|apply Rmult_le_compat]; lra).
     assert (Rabs (f * (sign s * c)) <= 2 * r * (k / γ)) by (apply Rabs_le; destruct s; simpl; lra).
     unfold K. lra.
   - assert (L : 4 * r * (r + γ) * (c * c) <= 4 * r * (r + γ) * (k / γ * (k / γ))).
@@ -138,7 +140,8 @@ Proof.
     + intros t z Z T. rewrite dot_divided. rewrite Forall_forall in Later.
       pose proof (square_le _ _ (Later _ Z)) as L. simpl snd in L. rewrite size_square in L.
       assert (δ * δ <= x · x - 2 * x · z + z · z).
-      { destruct s, t; try easy; [rewrite (dot_comm x z); cut (δ * δ <= z · z - 2 * z · x + x · x); [lra|]|];
+      { destruct s, t; try easy;
+          [rewrite (dot_comm x z); cut (δ * δ <= z · z - 2 * z · x + x · x); [lra|]|];
           apply Apart; simpl; auto. }
       assert (N : x · z - x · x <= - (δ * δ / 2)) by lra.
       apply (Rmult_le_compat_r (/ r)) in N; lra.
@@ -150,7 +153,8 @@ Qed.
 
 (** * Algorithm 2 in Q, so that it can be run beside the Python one *)
 
-Definition neurons_of (H : list (list Q * Q)) : list neuron := map (fun '(w, b) => (reals w, Q2R b)) H.
+Definition neurons_of (H : list (list Q * Q)) : list neuron :=
+  map (fun '(w, b) => (reals w, Q2R b)) H.
 
 Lemma features_real H x : Φ (neurons_of H) (reals x) = reals (qlayer ReLU H x).
 Proof.
@@ -216,16 +220,19 @@ Theorem claim_A_6_is_false : ~ Claim_A_6.
 Proof.
   intros Claim. specialize (Claim 2%nat 1 1 (points [] three_points) (neurons_of long_neurons)).
   replace (1 * 1 / (8 * 1 * INR 2)) with (1 / 16) in Claim by (simpl; lra).
-  assert (Margin : margin L2 AnyPlane (points [(ReLU, long_neurons)] three_points) (M 1 (1 / 16) 3)).
+  assert (Margin :
+    margin L2 AnyPlane (points [(ReLU, long_neurons)] three_points) (M 1 (1 / 16) 3)).
   { apply Claim; auto using three_points_in_ball, three_points_sorted; try lra.
     - intros. now cases.
+    - intros. cases; now subst.
     - simpl. repeat split; try numbers; try (intros t z Z T; cases; easy || numbers); intros Alone.
       + now discriminate (Alone _ _ (or_introl eq_refl)).
       + now discriminate (Alone _ _ (or_introl eq_refl)).
       + exists [0; -1]. split; [apply size_le|]; numbers. }
   destruct Margin as (w & b & B & Margin).
   pose proof (upper_sound L2 1 (pair_rows AnyPlane [(ReLU, long_neurons)] three_points)
-    [1; 1599; 1598]%Q (1 # 1309082112) eq_refl _ _ (proj2 (keeps_pair _ _ _ _ _ _ _ B) Margin)) as U.
+    [1; 1599; 1598]%Q (1 # 1309082112) eq_refl _ _
+    (proj2 (keeps_pair _ _ _ _ _ _ _ B) Margin)) as U.
   apply Rle_not_lt in U. apply U, sqrt_lt_1_alt.
   replace (1 + 2 * 1 / (1 / 16)) with 33 by lra. unfold Q2R. simpl. lra.
 Qed.

@@ -18,7 +18,9 @@ Lemma ρ_opp t : ρ (- t) = 1 - ρ t.
 Proof. unfold ρ. rewrite Ropp_involutive, exp_Ropp. pose (exp_pos t). field. lra. Qed.
 
 Lemma ρ_le s t : s <= t -> ρ s <= ρ t.
-Proof. intros H%Ropp_le_contravar%exp_le. pose (ρ_spec s). pose (ρ_spec t). pose (exp_pos (- t)). nra. Qed.
+Proof.
+  intros H%Ropp_le_contravar%exp_le. pose (ρ_spec s). pose (ρ_spec t). pose (exp_pos (- t)). nra.
+Qed.
 
 (* This holds for a negative scale too, since the right side is then above 1. *)
 Lemma ρ_tail c δ t : 0 < δ <= t -> Rabs (ρ (c * t) - 1) <= exp (- (c * δ)).
@@ -42,7 +44,8 @@ Lemma squares_nonneg f k : 0 <= Σ k (fun l => f l ^ 2).
 Proof. induction k; simpl in *; nra. Qed.
 
 (* Cauchy and Schwarz, against errors of at most e. *)
-Lemma weighted_errors f error e k : 0 <= e -> (forall l, (1 <= l <= k)%nat -> Rabs (error l) <= e) ->
+Lemma weighted_errors f error e k :
+  0 <= e -> (forall l, (1 <= l <= k)%nat -> Rabs (error l) <= e) ->
   Rabs (Σ k (fun l => f l * error l)) <= sqrt (INR k) * sqrt (Σ k (fun l => f l ^ 2)) * e.
 Proof.
   intros E. induction k; intros H; [simpl; rewrite Rabs_R0, sqrt_0; lra|].
@@ -90,26 +93,29 @@ Proof.
     apply exp_le in G. rewrite exp_ln in G by now apply Rdiv_lt_0_compat.
     rewrite exp_Ropp. pose proof (exp_pos (c * δ)).
     apply (Rmult_le_reg_r (exp (c * δ) / ε)); [now apply Rdiv_lt_0_compat|].
-    replace (ε * _) with (exp (c * δ)) by (field; lra). eapply Rle_trans; [right|exact G]. field. lra.
+    replace (ε * _) with (exp (c * δ)) by (field; lra).
+    eapply Rle_trans; [right|exact G]. field. lra.
 Qed.
 
 (** * The scale ln 3/δ *)
 
-(* The output is a mean of the targets y, in which interval i has the weight h i - h (i + 1) > 1/2. *)
+(* The output is a mean of the targets y, and interval i's weight h i - h (i + 1) exceeds 1/2. *)
 Lemma own_share (y h : nat -> R) i k : (1 <= i <= k)%nat -> (forall l, 0 <= y l) -> y i = 1 ->
   (forall l, 0 < h l < 1) -> (forall l, (1 <= l < k)%nat -> h (S l) <= h l) ->
   3 / 4 < h i -> h (S i) < 1 / 4 ->
   1 / 2 < y O + Σ k (fun l => (y l - y (l - 1)%nat) * h l).
 Proof.
   intros I Y Own H Down High Low. set (g n := y O + Σ n (fun l => (y l - y (l - 1)%nat) * h l)).
-  assert (G : forall n, (n <= k)%nat -> y n * h n <= g n /\ ((i < n)%nat -> 1 / 2 + y n * h n < g n)).
+  assert (G : forall n, (n <= k)%nat ->
+              y n * h n <= g n /\ ((i < n)%nat -> 1 / 2 + y n * h n < g n)).
   { induction n; intros N; [unfold g; simpl; pose (Y O); pose (H O); split; [nra|lia]|].
     destruct (IHn ltac:(lia)) as [A B].
     replace (g (S n)) with (g n + (y (S n) - y n) * h (S n))
       by (unfold g; simpl; rewrite Nat.sub_0_r; ring).
     destruct n; [unfold g; simpl; pose (Y O); pose (H 1%nat); split; [nra|lia]|].
     pose proof (Rmult_le_compat_l _ _ _ (Y (S n)) (Down (S n) ltac:(lia))). split; [lra|].
-    intros ?. destruct (Nat.eq_dec i (S n)) as [->|]; [rewrite Own in *|specialize (B ltac:(lia))]; lra. }
+    intros ?. destruct (Nat.eq_dec i (S n)) as [->|];
+      [rewrite Own in *|specialize (B ltac:(lia))]; lra. }
   destruct (G k (le_n k)) as [A B]. fold (g k). destruct (Nat.eq_dec i k) as [->|].
   - rewrite Own in A. lra.
   - specialize (B ltac:(lia)). pose (Y k). pose (H k). nra.
@@ -135,7 +141,8 @@ Proof.
   assert (Range : forall l j, 0 <= one_hot class l j <= 1).
   { intros. unfold one_hot. destruct (_ && _); lra. }
   split.
-  - rewrite <- (Rplus_0_l (g _)). apply (Share (fun l => one_hot class l (class i))); [intros; apply Range|].
+  - rewrite <- (Rplus_0_l (g _)).
+    apply (Share (fun l => one_hot class l (class i))); [intros; apply Range|].
     unfold one_hot. rewrite Nat.eqb_refl. destruct i; [lia|reflexivity].
   - intros j J. specialize (Share (fun l => 1 - one_hot class l j)). cbv beta in Share.
     replace (Σ k _) with (- g j) in Share

@@ -137,9 +137,11 @@ Definition Closed_form := forall γ δ r P,
   0 < r -> in_ball r P -> sorted_and_apart δ P -> γ <= δ * δ / (4 * r) ->
   algorithm_1 γ r P (map (fun '(_, x) => closed_form δ r x) P).
 
-(* This one is false, since it asks nothing of |w|. What is proved is its negation. *)
+(* Claim A.6, for a layer with one neuron a point. It asks nothing of |w|, and is false:
+   what is proved is its negation. *)
 Definition Claim_A_6 := forall d δ r P H, let γ := δ * δ / (8 * r * INR d) in
   0 < δ -> 0 < r -> (forall s x, In (s, x) P -> length x = d) ->
+  (forall h, In h H -> length (fst h) = d) ->
   in_ball r P -> sorted_and_apart δ P -> events γ (off_somewhere r) P H ->
   margin L2 AnyPlane (image H P) (M r γ (length P)).
 

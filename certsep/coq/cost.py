@@ -12,7 +12,7 @@ MOST_BITS = 2**14  # of one number, past which Coq's stack can overflow
 MOST_TOTAL_BITS = 2**22
 MOST_WORK = 2 * 10**10  # products of a bit with a bit
 
-_SHORTER = "; --margin bounds gives a certificate with shorter numbers"
+SHORTER = "; --margin bounds gives a certificate with shorter numbers"
 
 
 def require_few(n_theorems: int) -> None:
@@ -58,8 +58,8 @@ class Cost:
     def witness(self, parts: Table, rows: int, width: int, bits: int) -> None:
         """Add a witness's part, which multiplies this many rows and whose result is squared."""
         self.count(sum(map(len, parts)))
-        own = self.read(parts, _SHORTER)
-        self.multiply(width, own, rows * bits + own, _SHORTER)
+        own = self.read(parts, SHORTER)
+        self.multiply(width, own, rows * bits + own, SHORTER)
 
 
 def _require(found: int, most: int, what: str, hint: str = "") -> None:
