@@ -21,6 +21,10 @@ _LEGEND = {
     FEW_POINTS: "The points are so few for their dimension that random labels would "
     "probably be separable too.",
 }
+_JOINT = (
+    "A class that overlaps the rest may still win an argmax over all classes; "
+    "--scheme joint asks that."
+)
 
 
 class Cell(NamedTuple):
@@ -67,6 +71,9 @@ class Results:
             lines.append("≥ Only a lower bound was proved.")
         kinds = {kind for each in self.cautions.values() for kind in each}
         lines += [f"{mark} {_LEGEND[kind]}" for kind, mark in _MARKS.items() if kind in kinds]
+        against_rest = (each for each in self.answers if each.task.negative is None)
+        if self.batch.problem.classes[2:] and "inseparable" in map(verdict_of, against_rest):
+            lines.append(_JOINT)
         limits = dict.fromkeys(answer.limit for answer in self.answers if answer.limit)
         return lines + [f"? Cut short: {limit}." for limit in limits]
 

@@ -1,8 +1,9 @@
-"""An SVG strip plot of two classes' points, placed by their scores along a plane's normal."""
+"""An SVG strip plot of points, with one strip a class, placed by their scores."""
 
 import math
 from collections.abc import Collection, Sequence
 from fractions import Fraction
+from typing import NamedTuple
 
 import numpy as np
 
@@ -17,7 +18,16 @@ from certsep.runtime.deadline import Deadline
 from certsep.runtime.text import NameRows
 
 _MOST_POINTS = 1500
-_WIDTH, _EDGE, _STRIP, _TOP = 860, 30, 110, 8
+_WIDTH, _HEIGHT, _LEAST_STRIP, _EDGE, _TOP = 860, 220, 52, 30, 8
+
+
+class Dot(NamedTuple):
+    """A point's score, its strip from the top, its colour's class, and a tip if it is ringed."""
+
+    score: Fraction
+    strip: int
+    kind: str
+    tip: str
 
 
 def strips(
@@ -29,32 +39,54 @@ def strips(
     names: Sequence[str],
     name_rows: NameRows,
 ) -> Html:
-    """Draw the scores in units of the least that is not zero, and logarithmically beyond it."""
-    is_marked = np.isin(pair.rows, list(marked))
-    shown = np.r_[_sample(np.flatnonzero(~is_marked)), _sample(np.flatnonzero(is_marked))]
+    """Draw two classes by their scores along a plane's normal."""
+    shown, tips = shown_of(pair, marked, name_rows)
     points = near_features(network, pair.points.take(shown), precision)[0]
-    products = points.dot(np.arange(len(shown)), plane.coef, Deadline())
-    places = _places([Fraction(*each) * points.unit + plane.intercept for each in products])
-    reach = max(max(map(abs, places)), 1.5)
+    products, dots = points.dot(np.arange(len(shown)), plane.coef, Deadline()), []
+    for product, sign, tip in zip(products, pair.signs[shown], tips, strict=True):
+        score = Fraction(*product) * points.unit + plane.intercept
+        dots.append(Dot(score, int(sign < 0), "positive" if sign > 0 else "negative", tip))
+    return draw(dots, names[::-1], is_centred=True)
+
+
+def shown_of(pair: Pair, marked: Collection[int], name_rows: NameRows) -> tuple[Indices, list[str]]:
+    """Choose the points to draw, with the marked ones last, and name those."""
+    is_marked = np.isin(pair.rows, list(marked))
+    plain, ringed = _sample(np.flatnonzero(~is_marked)), _sample(np.flatnonzero(is_marked))
+    tips = [name_rows([row]) for row in pair.rows[ringed].tolist()]
+    return np.r_[plain, ringed], [""] * len(plain) + tips
+
+
+def draw(dots: Sequence[Dot], names: Sequence[str], *, is_centred: bool) -> Html:
+    """Draw the scores in units of the least that is not zero, and logarithmically beyond it."""
+    places = _places([dot.score for dot in dots])
+    left, right = min(*places, -0.1), max(*places, 1.5 if is_centred else 2)
+    reach = max(-left, right)
+    if is_centred:
+        left, right = -reach, reach
 
     def x(place: float) -> float:
-        return round(_WIDTH / 2 + place / reach * (_WIDTH / 2 - _EDGE), 1)
+        return round(_EDGE + (max(place, left) - left) / (right - left) * (_WIDTH - 2 * _EDGE), 1)
 
-    bottom, width = _TOP + 2 * _STRIP, round(x(1) - x(-1), 1)
-    parts = [tag("rect", x=x(-1), y=_TOP, width=width, height=2 * _STRIP, class_="band")]
+    strip = max(_HEIGHT // len(names), _LEAST_STRIP)
+    bottom, width = _TOP + len(names) * strip, round(x(1) - x(-1), 1)
+    parts = [tag("rect", x=x(-1), y=_TOP, width=width, height=bottom - _TOP, class_="band")]
     for tick, text in _ticks(reach):
-        kind = "" if tick else "plane"
-        parts.append(tag("line", x1=x(tick), x2=x(tick), y1=_TOP, y2=bottom, class_=kind))
-        parts.append(tag("text", text, x=x(tick), y=bottom + 18, text_anchor="middle"))
-    heights = np.random.default_rng(0).uniform(24, _STRIP - 8, len(shown))
-    for at, place, height in zip(shown.tolist(), places, heights, strict=True):
-        kind, top = ("positive", 0) if pair.signs[at] > 0 else ("negative", _STRIP)
-        y, tip = round(_TOP + height + top, 1), []
-        if is_marked[at]:
-            kind, tip = f"{kind} marked", [tag("title", name_rows([int(pair.rows[at])]))]
+        if left <= tick <= right:
+            kind = "" if tick else "plane"
+            parts.append(tag("line", x1=x(tick), x2=x(tick), y1=_TOP, y2=bottom, class_=kind))
+            parts.append(tag("text", text, x=x(tick), y=bottom + 18, text_anchor="middle"))
+    heights = np.random.default_rng(0).uniform(24, strip - 8, len(dots))
+    for dot, place, height in zip(dots, places, heights, strict=True):
+        y, kind, tip = round(_TOP + height + dot.strip * strip, 1), dot.kind, []
+        if dot.tip:
+            kind, tip = f"{kind} marked", [tag("title", dot.tip)]
         parts.append(tag("circle", *tip, cx=x(place), cy=y, r=4 if tip else 3, class_=kind))
-    for name, top in zip(names, (_STRIP, 0), strict=True):
-        parts.append(tag("text", name[:60], x=4, y=_TOP + top + 14, font_weight="bold"))
+    for number, name in enumerate(names):
+        top = _TOP + number * strip
+        parts.append(tag("text", name[:60], x=4, y=top + 14, font_weight="bold"))
+        if number:
+            parts.append(tag("line", x1=0, x2=_WIDTH, y1=top, y2=top))
     box = f"0 0 {_WIDTH} {bottom + 26}"
     figure = tag("svg", *parts, viewBox=box, role="img", aria_label="scores by class")
     return tag("div", figure, class_="wide")
@@ -68,7 +100,8 @@ def caption_of(pair: Pair, caption: str) -> Html:
 
 
 def _sample(rows: Indices) -> Indices:
-    return rows[:: math.ceil(len(rows) / _MOST_POINTS) or 1]
+    # A whole step would miss classes whose rows take turns.
+    return rows[np.linspace(0, len(rows) - 1, min(len(rows), _MOST_POINTS)).astype(np.intp)]
 
 
 def _places(scores: Sequence[Fraction]) -> list[float]:

@@ -133,7 +133,7 @@ def confirm_classifier(cert: Certificate, problem: Problem) -> list[str]:
     check_rivals(cert, codes, cert.wrong_rows + cert.nearest)
     check_misclassified(cert, leads := greatest_leads(cert, layer, features, codes))
     least = check_right_rows(cert, layer, features, codes)
-    errors = count(len(cert.wrong_rows), "error")
+    errors = count(len(cert.wrong_rows), "error") if cert.wrong_rows else "no error"
     sentences = [f"among {scope(cert, problem)}, {subject} makes {errors}"]
     if not cert.wrong_rows:
         check_own_margin(cert, layer, least, leads[0])

@@ -97,7 +97,7 @@ def test_an_overlapping_pair_is_the_witness():
     X, y = load_iris(return_X_y=True)
     cert = certify_joint(X, y)
     assert {rival for _, rival in cert.weights} == {y[row] for row in cert.rows} == {1, 2}
-    assert "rivals among 1 and 2" in str(cert)
+    assert "only 1 and 2 as rivals" in str(cert)
 
 
 @pytest.mark.parametrize("load", [load_wine, load_digits])

@@ -15,17 +15,9 @@ from hypothesis import strategies as st
 from lying import FAULTS, crashes, every_engine
 
 import certsep
-from certsep.exact.argmax import Rivals
-from certsep.exact.matrix import Matrix
-from certsep.exact.system import FilteredSystem
-from certsep.runtime.deadline import Deadline
 from certsep.search import euclidean, tuning
 from certsep.search import incumbent as evidence
-from certsep.search.argmax.system import FilteredArgmax
 from certsep.search.engines import registry as engines
-from certsep.search.options import Options
-from certsep.search.plan import follow
-from certsep.search.run import Run
 
 
 def factor_with_many_levels():
@@ -47,12 +39,9 @@ def large_overlap():
 def joint_margin():
     rng = np.random.default_rng(0)
     codes = np.arange(240) % 4
-    X = Matrix(rng.integers(-9, 10, (240, 40)) + 20 * np.eye(4, 40, dtype=int)[codes])
-    points = FilteredSystem.of(X, np.ones(240, np.int8), True)
+    X = rng.integers(-9, 10, (240, 40)) + 20 * np.eye(4, 40, dtype=int)[codes]
     with mock.patch("certsep.search.tuning.GRAM_NEWTON_FROM", 100):
-        run = Run(FilteredArgmax.over(points, Rivals(codes, 4)), Options(), Deadline())
-    follow(run)
-    return run.best.lower, run.best.upper
+        return certsep.certify_joint(X, codes).margin
 
 
 # For each engine, a question that reaches it.

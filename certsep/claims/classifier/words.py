@@ -17,8 +17,8 @@ from certsep.runtime.text import NameRows, by_position, count
 def confirmation(claim: ClassifierClaim, scope: Scope) -> str:
     """State a confirmed claim, and whether it is the given network that it is about."""
     subject = "the network" if claim.is_last_layer else "the classifier in the certificate"
-    errors = f"{state_errors(claim)} among {name_classes(scope.classes)}"
-    return f"{subject} {errors} {scope}{state_margins(claim)}."
+    classes = f"for the classes {name_classes(scope.classes)}"
+    return f"{classes}, {subject} {state_errors(claim)} {scope}{state_margins(claim)}."
 
 
 def record(claim: ClassifierClaim) -> Json:
@@ -36,7 +36,9 @@ def record(claim: ClassifierClaim) -> Json:
 def describe_certificate(proof: ClassifierProof, name_rows: NameRows = by_position) -> str:
     """Explain a certificate in a few lines."""
     claim, word = proof.claim, "Wrong" if proof.claim.wrong_rows else "Right"
-    lines = [f"{word}: the classifier {state_errors(claim)} among {name_classes(claim.classes)}."]
+    lines = [
+        f"{word}: the classifier {state_errors(claim)} on the classes {name_classes(claim.classes)}."
+    ]
     if claim.margin:
         lines.append(f"Its margin: {describe_margin(claim.margin)}")
         lines.append(f"The least lead is that of {name_rows(proof.witness.nearest)}")

@@ -37,7 +37,9 @@ def describe_certificate(proof: JointProof, name_rows: NameRows = by_position) -
         lines = [f"Inseparable: {state_verdict(claim)}.", f"The overlap is caused by {points}"]
         rivals = [claim.classes[code] for code in sorted(set(proof.witness.rivals))]
         named = name_classes(rivals) if rivals[1:] else printable(rivals[0])
-        return "\n".join([*lines, f"No layer puts each of them ahead of its rivals among {named}."])
+        return "\n".join(
+            [*lines, f"No layer is right on all of them, even with only {named} as rivals."]
+        )
     role = "The margin is held by" if claim.margin.is_exact else "The upper bound comes from"
     lines = [
         f"Separable: {state_verdict(claim)}.",
