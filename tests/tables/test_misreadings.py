@@ -109,6 +109,11 @@ def test_names_are_not_taken_for_classes(names):
     assert len(set(load(text, label="patient").y)) == len(set(names))
 
 
+def test_a_remark_in_the_last_column_is_no_outcome():
+    result = command("dose,cured,remark/1,no,checked/2,yes,checked/3,no,checked", verb="detect")
+    assert (result.code, "'remark' does not look like a label" in result.err) == (2, True)
+
+
 TABLE = np.array([[0, 2, 0], [1, 0, 0], [3, 0, 1], [0, 5, 1]])
 
 

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from certsep.errors import InputError
 from certsep.exact.matrix import Indices
-from certsep.runtime.text import listing, quoted
+from certsep.runtime.text import count, listing, quoted
 from certsep.tables import spelling
 from certsep.tables.columns import plain_name
 from certsep.tables.guessing.header import LABEL_NAMES
@@ -53,7 +53,9 @@ def _can_be_label(variable: Variable, *, is_named: bool = False) -> bool:
         return False
     whole = variable.whole_numbers(rows)
     sizes = list(collections.Counter(whole or variable.texts(rows)).values())
-    if not is_named and sizes.count(1) > max(3, len(rows) // 2):  # so these name the rows
+    are_names = sizes.count(1) > max(3, len(rows) // 2)
+    is_remark = len(sizes) == 1 and bool(variable.words) and isinstance(variable.name, str)
+    if not is_named and (are_names or is_remark):
         return False
     is_few = len(sizes) <= max(_FEW_CLASSES, len(rows) // _ROWS_A_CLASS)
     is_text = bool(variable.words) and not _has_stray_word(variable)
@@ -70,9 +72,10 @@ def _no_label(variable: Variable, kept: Sequence[int]) -> InputError:
         if 1 < n_values <= 1000 and _can_be_label(other):
             candidates.append((len(set(other.texts(other.present))), column))
     shown = [f"column {quoted(table.title(j))} ({n} values)" for n, j in sorted(candidates)]
+    values = count(len(set(variable.texts(variable.present))), "different value")
     return InputError(
-        f"{table.where}: {variable.title} does not look like a label, with "
-        f"{len(set(variable.texts(variable.present))):,} different values; choose with --label"
+        f"{table.where}: {variable.title} does not look like a label, with {values}; "
+        "choose with --label"
         + (f", perhaps {listing(shown, 8)}" if shown else ", though no column looks like one")
     )
 
