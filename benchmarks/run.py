@@ -14,6 +14,7 @@ from cliffs import CLIFFS
 from coq_export import coq
 from fewest_errors import errors, errors_peer
 from isolation import Answer, Task, measure
+from joint import joint
 from layers import layers, projections
 from peers import compare
 from workloads import ROOT, WORKLOADS, MissingDataError, gaussian, text_like
@@ -205,7 +206,19 @@ def sweeps() -> None:
 
 if __name__ == "__main__":
     every: list[Callable[..., None]]
-    every = [peers, cliffs, files, public, hard, targets, digest, layers, projections, sweeps]
+    every = [
+        peers,
+        cliffs,
+        files,
+        public,
+        hard,
+        targets,
+        digest,
+        layers,
+        projections,
+        sweeps,
+        joint,
+    ]
     every += [errors, errors_peer]
     every += [coq]
     sections = {section.__name__: section for section in every}

@@ -11,8 +11,10 @@ from certsep.claims.separability.bundle import write_bundle
 from certsep.claims.separability.tasks import SCHEMES, Answer, Batch, Task, tasks_of
 from certsep.claims.separability.words import certificate_record
 from certsep.cli import console
+from certsep.cli.classifier import certify_classifier
 from certsep.cli.console import Exit
 from certsep.cli.inputs import Inputs
+from certsep.cli.joint import Outputs, certify_joint, classifier_hint
 from certsep.cli.options import (
     executor_for,
     executor_options,
@@ -45,7 +47,13 @@ from certsep.search.options import MARGINS, SOLVERS, Options
 @one_of("--solver", SOLVERS, "What proposes the answer that is then proved.", "auto")
 @option("--time-limit SECONDS", "Leave a question undecided after this long.", type=float)
 @one_of("--expect", ["separable", "inseparable"], "Exit with 1 if the other verdict is proved.")
-@one_of("--scheme", SCHEMES, "Compare every pair of classes, or each with the rest.", "ovo")
+@one_of(
+    "--scheme",
+    [*SCHEMES, "joint"],
+    "Compare every pair of classes, each with the rest, or all by one argmax layer.",
+    "ovo",
+)
+@option("--classifier FILE", "Verify this network, or these arrays coef and intercept, instead.")
 @executor_options
 @option("-o --output CERT", "Save the certificate, or all in one file.")
 @version_option()
@@ -66,6 +74,11 @@ def certify(
     source.require_outputs([output, report])
     if output is None:
         refuse_options(["format_version"], "needs --output")
+    outputs = Outputs(output, report, as_json)
+    if how["classifier"] is not None:
+        return certify_classifier(source, how["classifier"], options, outputs)
+    if how["scheme"] == "joint":
+        return certify_joint(source, options, outputs, how["expect"])
     inputs = Inputs.read(source, allows_all=True)
     tasks = _tasks(inputs, how["scheme"])
     batch = Batch(inputs.problem, inputs.network, options, tasks, source.notes())
@@ -78,7 +91,9 @@ def certify(
     if report is not None:
         save_report(certify_page(results, setting_of(inputs, output)), report)
     record = {"results": [_record(results, answer, inputs) for answer in results.answers]}
-    inputs.answer(str(results) if tasks[1:] else _describe(results, inputs), record, as_json)
+    text = str(results) if tasks[1:] else _describe(results, inputs)
+    hint = [] if results.depths[1:] else classifier_hint(inputs)
+    inputs.answer("\n".join([text, *hint]), record, as_json)
     if how["expect"] and set(map(verdict_of, results.answers)) - {how["expect"], "undecided"}:
         console.notice(f"expected {how['expect']}, but the opposite is proved")
         return Exit.REJECTED

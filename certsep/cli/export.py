@@ -81,6 +81,7 @@ def export(
         )
         if format_version > 1:
             parts |= {"short", "enclosed_errors" if "smooth" in parts else "fewest_errors"}
+            parts.add("enclosed_joint" if "smooth" in parts else "classifier")
         code = amalgamate(parts)
         with writing(checker) as file:
             file.write(code.encode())

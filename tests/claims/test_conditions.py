@@ -7,6 +7,7 @@ from fractions import Fraction
 
 import forged_errors
 import forged_fields
+import forged_joint
 import pytest
 from helpers import (
     ROOT,
@@ -29,6 +30,7 @@ CONDITIONS = re.findall(r"^\| (\d+) \| `(.+?)` \| (\w+) \|.*\| `(.+)` \|$", SPEC
 NUDGE = 1 + Fraction(1, 10**60)
 
 
+JOINT_KINDS = ["joint", "circulation", "joint_inverse", "classifier"]
 KINDS = [
     "separable",
     "inverse",
@@ -36,6 +38,7 @@ KINDS = [
     "regression",
     "bisector",
     "near",
+    *JOINT_KINDS,
     "errors",
     "inseparable",
 ]  # as the specification orders them
@@ -45,6 +48,7 @@ NETWORKS = {
         [([[100, 0]] * 3, [-5, -15, -25]), ([[0, 1, -1]], [0])], ["sigmoid", "linear"]
     ),
 }
+NETWORKS["joint_inverse"] = NETWORKS["inverse"]
 
 
 def example(kind="separable"):
@@ -52,7 +56,7 @@ def example(kind="separable"):
     if kind == "regression":
         return document, [[0], [0], [0], [1]], [0, 1, 1, 1]
     files = {"separable": "corner", "bisector": "corner", "inseparable": "cross", "near": "cross"}
-    files["errors"] = "cross"
+    files |= {"errors": "cross", "joint": "sizes", "classifier": "corner"}
     name = files.get(kind, "collinear")
     data = certsep.load_data(ROOT / f"data/{name}.csv")
     return document, data.X, data.y
@@ -71,7 +75,8 @@ def test_the_specifications_examples_are_valid(kind):
 
 @pytest.mark.parametrize(("number", "condition", "kind", "fields"), CONDITIONS)
 def test_the_specifications_invalid_examples(number, condition, kind, fields):
-    kind = "inverse" if condition == "layers" else kind if kind in KINDS else "separable"
+    others = {"layers": "inverse", "joint-overlap": "circulation", "joint-square": "joint_inverse"}
+    kind = others.get(condition, kind if kind in KINDS else "separable")
     document, X, y = example(kind)
     change(document, **json.loads(f"{{{fields}}}"))
     assert failed_condition(document, X, y, NETWORKS.get(kind)) == condition
@@ -90,6 +95,7 @@ def test_every_condition_is_specified_and_has_a_forgery():
         *forged_fields.REGRESSION,
         *forged_fields.SHORT,
         *forged_errors.FORGERIES,
+        *forged_joint.FORGERIES,
     }
 
 
@@ -235,7 +241,8 @@ ODD_VALUES = [None, True, 0, 1, 1.0, -1, 10**30, [], [[]], {}, {"kind": 1}, ["1"
 ODD_VALUES += ["", "0", "1", "-0", "01", "A", "1_0", " 1", "1\n", "\u0661", "1/0", "1/-2", "1/2/3"]
 
 
-@pytest.mark.parametrize("kind", KINDS)
+# test_joint_verifiers.py edits the joint kinds in every place too.
+@pytest.mark.parametrize("kind", [kind for kind in KINDS if kind not in JOINT_KINDS])
 def test_the_verifiers_agree_on_any_value_in_any_place(kind):
     document, X, y = example(kind)
     accepted, classes = set(), document["claim"]["classes"]

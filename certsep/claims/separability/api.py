@@ -44,7 +44,8 @@ def certify(
         Two distinct labels. The one that sorts last is the positive class.
     network : Network, optional
         Decide the network's outputs, in real arithmetic, instead of X itself. After a sigmoid or
-        tanh layer the margin has only bounds, and the answer may be undecided.
+        tanh layer the margin has only bounds, and the answer may be undecided. To verify a
+        network's own predictions, use `certify_classifier`.
     norm : 1, 2 or inf
         The norm on the data.
     fit_intercept : bool
@@ -135,6 +136,10 @@ def certify_multiclass(
         Seconds for each certificate.
     executor : concurrent.futures.Executor or Dask client, optional
         Where to run them.
+
+    See Also
+    --------
+    certify_joint : One argmax layer may get every row right although classes overlap the rest.
 
     Examples
     --------
