@@ -30,10 +30,11 @@ def errors_page(proof: ErrorsProof, pair: Pair, network: Network, setting: Setti
         parts += rows_table(["Row", "Class", "Distance"], listed, claim.rows, pair, setting)
     if claim.lower:
         n_cases = sum(not isinstance(node, int) for node in witness.tree)
+        cases = f", in each of {n_cases:,} cases," if n_cases > 1 else ""
         text = (
             f"The certificate lists {count(len(witness.overlaps), 'small set')} of rows in which "
-            "the classes overlap, so that every plane gets a row of each wrong. Weighing them in "
-            f"{count(n_cases, 'case')} shows that this takes at least {count(claim.lower, 'row')}."
+            "the classes overlap, so that every plane gets a row of each wrong. Weighing them"
+            f"{cases} shows that this takes at least {count(claim.lower, 'row')}."
         )
         parts += [
             tag("h2", f"Why no plane makes under {count(claim.lower, 'error')}"),

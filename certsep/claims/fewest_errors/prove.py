@@ -69,7 +69,7 @@ def prove(
 
 
 def _default_steps(pair: Pair, network: Network, width: int) -> int:
-    cells = len(pair.rows) * (width if network else pair.points.most_terms)
+    cells = min(len(pair.rows), tuning.EFFORT_ROWS) * (width if network else pair.points.most_terms)
     steps = tuning.EFFORT * tuning.EFFORT_CELLS // max(cells, tuning.EFFORT_CELLS)
     return max(steps, tuning.LEAST_EFFORT)
 

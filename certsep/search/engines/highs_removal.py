@@ -3,7 +3,7 @@
 Each keeps its model between solves, so that the last basis is the next start.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
 import highspy
@@ -39,25 +39,28 @@ class CancellingProgramme:
         n_rows, width = rows.shape
         self._highs = with_rows(effort.deadline, np.zeros(width), np.zeros(width), {})
         self.working_set: Indices = np.zeros(0, dtype=np.intp)
-        self._add(np.arange(0, n_rows, n_rows // tuning.REMOVAL_WORKING_ROWS + 1))
+        self.include(np.arange(0, n_rows, n_rows // tuning.REMOVAL_WORKING_ROWS + 1))
 
-    def solve(self, costs: Floats, limits: Floats) -> Solution:
-        """Return a weight for every row, and the plane."""
+    def rounds(self, costs: Floats, limits: Floats) -> Iterator[Solution]:
+        """Yield a weight for every row, and the plane, on ever more rows. The last is optimal."""
         while True:
             used, size = self.working_set, len(self.working_set)
             columns = np.arange(size, dtype=np.int32)
             require(self._highs.changeColsCost(size, columns, costs[used]))
             require(self._highs.changeColsBounds(size, columns, np.zeros(size), limits[used]))
-            found = _solve(self._highs, self._effort)
+            found, weights = _solve(self._highs, self._effort), np.zeros(len(costs))
+            weights[used] = found.weights
+            yield Solution(weights, -found.prices)
             gains = np.where(limits > 0, self._rows @ found.prices - costs, 0)
             gains[used] = 0
             if not len(wanted := np.flatnonzero(gains > tuning.REMOVAL_GAIN)):
-                weights = np.zeros(len(costs))
-                weights[used] = found.weights
-                return Solution(weights, -found.prices)
-            self._add(wanted[np.argsort(-gains[wanted])[: size // 4]])
+                return
+            self.include(wanted[np.argsort(-gains[wanted])[: size // 4]])
 
-    def _add(self, rows: Indices) -> None:
+    def include(self, rows: Indices) -> None:
+        """Add rows to the working set, unless they are in it."""
+        if not len(rows := rows[~np.isin(rows, self.working_set)]):
+            return
         block, zeros = sparse.csr_array(self._rows[rows]), np.zeros(len(rows))
         entries = block.nnz, block.indptr[:-1], block.indices, block.data
         require(self._highs.addCols(len(rows), zeros, zeros, zeros, *entries))

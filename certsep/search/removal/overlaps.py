@@ -64,6 +64,7 @@ class Scout:
         self._rows, self._effort = table.rows, effort
         self._programme = CancellingProgramme(table.rows, effort)
         self._random = np.random.default_rng(0)
+        self._was_anchor = np.zeros(len(table.counts), dtype=bool)
 
     def through(
         self, suspects: Mask, prices: Floats, loads: Floats, capacities: Floats
@@ -72,29 +73,43 @@ class Scout:
 
         `loads` is the share of each row's capacity that is used. Those of no capacity are avoided.
         """
-        random, loads, is_limited = self._random, loads.copy(), capacities < np.inf
-        anchors = np.flatnonzero(suspects & (prices < 1) & (capacities > 0))
-        if not len(anchors):
-            return
-        promise = (1 - prices[anchors]) ** 2 * (1.1 - loads[anchors])
-        order = np.argsort(random.exponential(size=len(anchors)) / promise)
+        loads, is_limited = loads.copy(), capacities < np.inf
+        for anchor in self._anchors(suspects & (capacities > 0), prices, loads):
+            is_fresh = is_limited[anchor] and not (loads[anchor] and self._was_anchor[anchor])
+            self._was_anchor[anchor] = True
+            # An overlap that shares no row, and has no other suspect, would add a whole 1.
+            costs = prices + loads + suspects * is_limited if is_fresh else prices
+            if (rows := self._solve(anchor, costs, loads, capacities)) is not None:
+                loads[rows] = is_limited[rows]
+                yield rows if is_fresh else next(self.near([rows], prices, capacities), rows)
+
+    def _anchors(self, suspects: Mask, prices: Floats, loads: Floats) -> Indices:
+        """Draw some suspects, and prefer those that are cheap, have room or are untried."""
+        if not len(rows := np.flatnonzero(suspects & (prices < 1))):
+            return rows
+        promise = (1 - prices[rows]) ** 2 * (1.1 - loads[rows]) + 10 * ~self._was_anchor[rows]
+        order = np.argsort(self._random.exponential(size=len(rows)) / promise)
         least, most = tuning.ANCHORS
+        return np.resize(rows[order], min(max(len(rows) // 10, least), most))
+
+    def _solve(
+        self, anchor: int, prices: Floats, loads: Floats, capacities: Floats
+    ) -> Indices | None:
+        """Cancel one row with others, at the least sum of their prices times their weights."""
+        # A toll on every row keeps the overlap small, and away from the rows of the others.
         toll = tuning.SPARSE_TOLL if sparse.issparse(self._rows) else tuning.TOLL
-        for anchor in np.resize(anchors[order], min(max(len(anchors) // 10, least), most)):
-            # A toll on every row keeps the overlap small, and away from the rows of the others.
-            costs = prices + toll * (loads + random.uniform(0, 0.5, len(loads))) * is_limited
-            is_unused = is_limited[anchor] and not loads[anchor]
-            if is_unused:  # an overlap that shares no row, and has no other suspect, would add 1
-                costs += loads + suspects * is_limited
-            costs += 1e-5
-            limits = np.where(capacities > 0, np.inf, 0)
-            costs[anchor], limits[anchor] = -tuning.ANCHOR_REWARD, 1
-            with contextlib.suppress(EngineError):
-                weights = self._programme.solve(costs, limits).weights
+        tolls = toll * (loads + self._random.uniform(0, 0.5, len(loads))) * (capacities < np.inf)
+        costs, limits = prices + tolls + 1e-5, np.where(capacities > 0, np.inf, 0)
+        costs[anchor], limits[anchor] = -tuning.ANCHOR_REWARD, 1
+        self._programme.include(np.array([anchor]))
+        rows = None
+        with contextlib.suppress(EngineError):
+            for weights, _ in self._programme.rounds(costs, limits):
                 if weights[anchor] > 0.5:
                     rows = np.flatnonzero(weights > tuning.REMOVAL_ZERO)
-                    loads[rows] = is_limited[rows]
-                    yield rows if is_unused else next(self.near([rows], prices, capacities), rows)
+                    if prices[rows].sum() - prices[anchor] < tuning.CHEAP_ENOUGH:
+                        break
+        return rows
 
     def near(
         self, starts: Iterable[Indices], prices: Floats, capacities: Floats
