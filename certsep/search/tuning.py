@@ -188,6 +188,8 @@ CLARABEL_OPTIONS = {"tol_gap_abs": 1e-12, "tol_gap_rel": 1e-12, "tol_feas": 1e-1
 
 EFFORT, EFFORT_CELLS, LEAST_EFFORT = 800_000, 100_000, 30_000
 """Default steps, under a minute; the cells beyond which they are dearer, so fewer; the least."""
+EFFORT_ROWS = 10_000
+"""Further rows do not count among those cells, since programmes see only a working set."""
 STEPS_A_START, STEPS_AN_ENCLOSED_ROW = 10, 20
 """What starting a programme costs, and what testing an overlap of enclosures does for each row."""
 WHITENINGS, REMOVAL_RANK, REMOVAL_SPARSE = 2, 1e-11, 0.3
@@ -202,12 +204,18 @@ ELASTIC_SHARE, GAINING_SHARE, ELASTIC_PATIENCE = 0.1, 0.5, 8
 """The upper bound's share of the effort, and its share until so many descents gain nothing."""
 ELASTIC_PACE, ELASTIC_PEERS, ELASTIC_ROUNDS = 0.04, 0.5, 1000
 """The share of short rows removed a round, if they cost this share of the most; a cycle's end."""
+SOFT_RIDGES, SOFT_PACE = (1e-1, 1e-9, 33), 0.3
+"""A soft descent's first and last ridge and its rounds; the share of wrong rows removed in each."""
+MOST_RESTORED = 200
+"""Rows that a restart may put back. With more, it would be as dear as the first descent."""
 ELASTIC_WEIGHTS, ELASTIC_FAVOUR = (0.3, 1.0), 10
 """The range of a restart's random weights, and the factor for the row that it tries to keep."""
 ROOT_PATIENCE, NODE_PATIENCE, LEAST_GAIN = 10, 2, 0.02
 """A node is split when so many rounds gain less than this each. All nodes use the root's work."""
 CHEAP, POOL_CHEAP, POOL_PROMISING = 0.999, 0.98, 1.03
 """The prices below which an overlap is added if new, if it is in the pool, and is handed down."""
+CHEAP_ENOUGH = 0.1
+"""The price of an overlap for which no more rows are brought into the working set."""
 POOL_BATCH, POOL_SPARE = 30, 2.5
 """Overlaps taken from the pool a round, and the multiple of those in use that a programme holds."""
 ANCHORS, ANCHOR_REWARD, TOLL, SPARSE_TOLL = (4, 20), 1e5, 0.01, 0.1
