@@ -19,6 +19,7 @@ from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 from sklearn.linear_model import LinearRegression, LogisticRegression, RidgeClassifier
 from sklearn.neural_network import MLPClassifier
 from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
 from sklearn.svm import SVC, LinearSVC
 
 import certsep
@@ -85,6 +86,7 @@ def test_two_classes_in_any_norm(problem, norm, fit_intercept):
         LinearDiscriminantAnalysis(),
         MLPClassifier((6,), solver="lbfgs", max_iter=9, random_state=0),
         MLPClassifier((2,), "tanh", solver="lbfgs", max_iter=9, random_state=0),
+        make_pipeline(StandardScaler(), MLPClassifier((3,), max_iter=9, random_state=0)),
     ],
     ids=lambda model: type(model).__name__,
 )
@@ -96,7 +98,7 @@ def test_the_order_and_signs_are_those_of_scikit_learn(model, start):
     found = certify_classifier(model, X, y)
     assert found.classes == tuple(model.classes_)
     assert found.wrong_rows == tuple(np.flatnonzero(model.predict(X) != y)) != ()
-    network = Network.from_sklearn(model) if isinstance(model, MLPClassifier) else None
+    network = Network.from_sklearn(model) if not hasattr(model, "coef_") else None
     assert failed_condition(as_document(found), X, y, network) is None
 
 
@@ -159,6 +161,16 @@ def test_it_says_nothing_of_a_network_that_ends_otherwise(last, activation):
     other = Network.dense([([[1], [-1]], [0, 3]), last], ["relu", activation])
     document = as_document(certify_classifier(NETWORK, *LINE))
     assert failed_condition(document, *LINE, other) == "classifier"
+
+
+@pytest.mark.parametrize("activation", ["gelu", "softplus"])
+def test_a_network_of_other_irrational_layers(activation):
+    layers = [([[1], [-1]], [0, 3]), ([[1, -1]], [-1])]
+    network = Network.dense(layers, [activation, "linear"])
+    found = certify_classifier(network, *LINE)
+    nearest = np.abs(network(LINE[0])).min() / math.sqrt(2)
+    assert float(found.margin) == pytest.approx(nearest, rel=1e-9)
+    assert failed_condition(as_document(found), *LINE, network) is None
 
 
 def test_enclosures_get_as_many_places_as_a_near_tie_needs():

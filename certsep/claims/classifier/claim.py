@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from certsep.claims.envelope import Proof, Result
+from certsep.claims.joint.claim import MOST_CLASSES
 from certsep.claims.margin import Margin, describe_margin
 from certsep.claims.separability.claim import Claim
 from certsep.exact.linear import Integers
@@ -39,7 +40,7 @@ class Scores(NamedTuple):
     def ending(cls, layer: Layer) -> Scores | None:
         """Take a network's last layer, if its outputs are in the order of linear scores."""
         kind, activation = names_in_problem(layer)
-        if kind != "dense" or activation not in _KEEP_ORDER:
+        if kind != "dense" or activation not in _KEEP_ORDER or layer.n_outputs > MOST_CLASSES:
             return None
         weight, bias = parameters_of(layer)
         return cls.of(weight.dense(), bias)

@@ -8,7 +8,6 @@ from certsep.claims.classifier.claim import Scores
 from certsep.claims.joint.claim import MOST_CLASSES
 from certsep.errors import InputError
 from certsep.exact.convert import as_dense, is_sequence
-from certsep.network.formats.scikit import is_mlp
 from certsep.network.layer import join
 from certsep.network.model import Network, fitted_to, graph_of
 from certsep.problem import Label, Problem, encode_labels, label_name
@@ -52,7 +51,8 @@ class Classifier(NamedTuple):
 def classifier_of(model: Any, network: Network) -> Classifier:
     """Take a user's classifier, which follows this network."""
     classes = classes_of(model.classes_) if hasattr(model, "classes_") else None
-    if is_mlp(model):
+    last = model.steps[-1][1] if hasattr(model, "steps") else model
+    if classes and hasattr(last, "coefs_"):  # an MLP, perhaps after scalers
         model = Network.from_sklearn(model)
     if isinstance(model, Network):
         return _from_network(model, network)._replace(classes=classes)
@@ -66,6 +66,8 @@ def classifier_of(model: Any, network: Network) -> Classifier:
     hint = ""
     if hasattr(model, "steps"):
         hint = "; pass model[-1], with model[:-1].transform(X) as the data"
+    elif hasattr(model, "state_dict"):
+        hint = "; use Network.from_torch(module, example)"
     elif hasattr(model, "fit"):
         hint = ", which is not fitted, not linear or no classifier"
     raise InputError(
@@ -107,7 +109,8 @@ def _from_network(model: Network, network: Network) -> Classifier:
     if (scores := Scores.ending(model.layers[-1])) is None:
         raise InputError(
             f"the classifier ends in {model.layers[-1]!r}, and not in scores; its last layer must "
-            "be dense, with the activation linear, sigmoid or tanh"
+            f"be dense, with at most {MOST_CLASSES} outputs and the activation linear, sigmoid or "
+            "tanh, so cut it before any other with --until or network.until"
         )
     if not network.layers:
         return Classifier(scores, model[:-1])

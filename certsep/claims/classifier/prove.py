@@ -2,7 +2,7 @@
 
 import dataclasses
 import json
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -23,14 +23,14 @@ from certsep.claims.joint.rows import Sample
 from certsep.claims.margin import Margin, Partial
 from certsep.claims.separability import prove as pairs
 from certsep.errors import InputError, UndecidedError
-from certsep.network.model import Network, graph_of
+from certsep.network.model import Network, first_precision, graph_of
 from certsep.problem import Label, Problem
 from certsep.runtime.deadline import Deadline, OutOfTimeError
 from certsep.runtime.limits import MAX_PRECISION
 from certsep.search import tuning
 from certsep.search.options import Options
 
-_FIRST_PRECISION = 64
+_PLACES = 64  # that the first enclosures of the features should have
 
 
 @np.errstate(under="ignore")
@@ -74,8 +74,7 @@ def _judge(
     scores, features, _ = classifier
     graph, table = graph_of(features), scores.table()
     rivals = wrong_rows.in_floats(sample, table, graph)
-    doublings = range((MAX_PRECISION // _FIRST_PRECISION).bit_length())
-    for precision in [None] if graph.is_rational else [_FIRST_PRECISION << k for k in doublings]:
+    for precision in _precisions(sample, features, deadline):
         wrong_rows.settle(rivals, sample, table, graph, precision or 0, deadline)
         if (rivals == wrong_rows.UNSURE).any():
             continue
@@ -95,6 +94,17 @@ def _judge(
     row = sample.points.rows[rivals.argmin()]
     limit = f"the limit of {MAX_PRECISION:,} bits of precision was reached"
     raise UndecidedError(f"{limit} before row {row} was told from a tie", Partial())
+
+
+def _precisions(sample: Sample, features: Network, deadline: Deadline) -> Iterator[int | None]:
+    if graph_of(features).is_rational:
+        yield None
+        return
+    precision = first_precision(features, sample.points.points, _PLACES, deadline)
+    while precision < MAX_PRECISION:
+        yield precision
+        precision *= 2
+    yield MAX_PRECISION
 
 
 def _best(
