@@ -35,6 +35,14 @@ def from_entries(
     return SparseMatrix.of_entries(numbers, rows, columns, shape)
 
 
+def entries_of(matrix: ExactMatrix) -> tuple[Indices, Indices, NDArray[Any]]:
+    """Return the row and column of each non-zero, and its cell before the denominator."""
+    if isinstance(matrix, SparseMatrix):
+        return matrix.rows, matrix.columns.astype(np.intp), matrix.cells
+    rows, columns = np.nonzero(matrix.numbers.values)
+    return rows, columns, matrix.numbers.values[rows, columns]
+
+
 def without_empty_columns(matrix: SparseMatrix) -> tuple[ExactMatrix, Indices]:
     """Return the columns that have entries, or else the first, and their numbers."""
     is_used = np.bincount(matrix.columns, minlength=1) > 0
@@ -56,11 +64,8 @@ def _joined_sparsely(matrices: Sequence[ExactMatrix], axis: int) -> ExactMatrix:
     numbers, places, shape = [], [], [matrices[0].n_rows, matrices[0].n_columns]
     shape[axis] = 0
     for matrix in matrices:
-        if isinstance(matrix, SparseMatrix):
-            at, cells = np.array([matrix.rows, matrix.columns]), matrix.cells
-        else:
-            at = np.array(np.nonzero(matrix.numbers.values))
-            cells = matrix.numbers.values[*at]
+        rows, columns, cells = entries_of(matrix)
+        at = np.array([rows, columns])
         at[axis] += shape[axis]
         shape[axis] += matrix.n_columns if axis else matrix.n_rows
         places.append(at)
@@ -85,10 +90,10 @@ def side_by_side(matrices: Sequence[ExactMatrix]) -> ExactMatrix:
     return Matrix.stack(parts, axis=1)
 
 
-def with_ones(matrix: Matrix) -> Matrix:
+def with_ones(matrix: ExactMatrix) -> ExactMatrix:
     """Append a column of ones."""
-    ones = np.ones((matrix.n_rows, 1), dtype=matrix.values.dtype)
-    return side_by_side([matrix, Matrix(ones)]).dense()
+    ones = np.ones((matrix.n_rows, 1), dtype=matrix.numbers.values.dtype)
+    return side_by_side([matrix, Matrix(ones)])
 
 
 def divided(matrix: ExactMatrix, divisor: Fraction) -> ExactMatrix:

@@ -7,14 +7,17 @@ import numpy as np
 from numpy.typing import NDArray
 
 from certsep.exact.limbs import split
-from certsep.exact.matrix import Matrix
+from certsep.exact.matrix import ExactMatrix, Matrix
 
 _HALF = 26  # bits; a block's halves of mantissas add up in floats without rounding
 _LOWEST = -1126  # the last place of the least float64, were it normalised
 
 
-def signed_sum(matrix: Matrix, signs: NDArray[np.int8]) -> list[Fraction]:
+def signed_sum(matrix: ExactMatrix, signs: NDArray[np.int8]) -> list[Fraction]:
     """Return the sum of the rows, each times its sign of -1, 0 or 1."""
+    if not isinstance(matrix, Matrix):
+        integers, factor = matrix.combine(np.arange(len(signs)), signs.tolist())
+        return [value * factor for value in integers]
     total = np.zeros(matrix.n_columns, dtype=object)
     for block in matrix.blocks():
         cells, own = matrix.values[block], signs[block]

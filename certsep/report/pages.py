@@ -118,11 +118,14 @@ def _six_digits(value: Fraction | int | None) -> str:
     return "" if value is None else rounded_decimal(Fraction(value), 6)
 
 
-def detect_page(proof: RegressionProof, pair: Pair, setting: Setting) -> bytes:
-    """Report a regression's verdict, its cause and its coefficients."""
+def detect_page(proof: RegressionProof, pair: Pair | None, setting: Setting) -> bytes:
+    """Report a regression's verdict, its cause and its coefficients. Many classes have no pair."""
     parts = [tag("p", line) for line in words.causes(proof)]
     parts.append(tag("p", words.advice(proof), class_="caution"))
-    if proof.claim.kind != OVERLAP:
+    if proof.claim.kind != OVERLAP and pair is None:
+        parts.append(tag("h2", "Separated rows"))
+        parts += [tag("p", line) for line in words.separated(proof.claim, setting.name_rows)]
+    elif proof.claim.kind != OVERLAP and pair is not None:
         outcome, rows = proof.notes["outcome"], proof.claim.separated_rows
         names = ["" if each is None else printable(f"{outcome} = {each}") for each in pair.classes]
         caption = (
@@ -135,7 +138,8 @@ def detect_page(proof: RegressionProof, pair: Pair, setting: Setting) -> bytes:
             tag("h2", "Separated rows"),
             tag("p", setting.name_rows(rows)),
         ]
-    coefficients = Diagnosis.of(proof.notes).coefficients
+    found = Diagnosis.of(proof.notes)
+    coefficients = {**found.coefficients, **found.sums}
     statuses = ([printable(name), words.STATUSES[own]] for name, own in coefficients.items())
     parts += [tag("h2", "Coefficients"), table(["Coefficient", "Estimate"], statuses)]
     return setting.page(words.headline(proof), parts)

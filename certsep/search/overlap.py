@@ -8,16 +8,18 @@ Divide that span out and ask again. Each round gains a dimension at least: this 
 
 import itertools
 import math
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from fractions import Fraction
 
 import numpy as np
 
 from certsep.exact.assemble import with_ones
-from certsep.exact.matrix import Indices, Matrix
+from certsep.exact.echelon import lowest_terms, scaled, vectors_of
+from certsep.exact.matrix import ExactMatrix, Indices, Rows
 from certsep.exact.numbers import binary_exponent
-from certsep.exact.span import Span, coordinates, is_not_zero
+from certsep.exact.span import Span, by_level, coordinates, is_not_zero
+from certsep.exact.sparse_matrix import SparseMatrix
 from certsep.exact.sums import signed_sum
 from certsep.exact.system import ExactSystem, FilteredSystem, Signs
 from certsep.runtime.deadline import Deadline
@@ -28,9 +30,12 @@ from certsep.search.plan import decide
 from certsep.search.subproblem import Subproblem
 
 _Weights = dict[int, Fraction]
+# A column of a level is a flag, or is non-zero in under a hundredth of the rows. Elimination in
+# Python beats FLINT's on the whole table while a row has few of them, and there are few others.
+_THIN, _MOST_LEVELS_A_ROW, _MOST_COVARIATES = 100, 12, 48
 
 
-def _all_at_once(points: Matrix, signs: Signs, deadline: Deadline) -> dict[int, int] | None:
+def _all_at_once(points: ExactMatrix, signs: Signs, deadline: Deadline) -> dict[int, int] | None:
     """Return positive weights that cancel on the rows that floats propose, if there are such."""
     floats = FloatSystem.of(FilteredSystem.of(points, signs, False))
     try:
@@ -40,10 +45,10 @@ def _all_at_once(points: Matrix, signs: Signs, deadline: Deadline) -> dict[int, 
     except EngineError:
         return None
     chosen = points.take(rows)
-    if (found := coordinates(chosen, signed_sum(chosen, signs[rows]))) is None:
+    if (found := coordinates(chosen, signed_sum(chosen, signs[rows]), deadline)) is None:
         return None
     weights = [1 - value * sign for value, sign in zip(found, signs[rows].tolist(), strict=True)]
-    common = math.lcm(*(weight.denominator for weight in weights))
+    common = math.lcm(*{weight.denominator for weight in weights})
     return (
         {int(r): int(w * common) for r, w in zip(rows, weights, strict=True)}
         if min(weights) > 0
@@ -55,70 +60,120 @@ def _all_at_once(points: Matrix, signs: Signs, deadline: Deadline) -> dict[int, 
 class Split:
     """The separated rows, a direction that is strict on them, and the span of all the others."""
 
-    table: Matrix  # the features, and a column of ones for an intercept
+    table: ExactMatrix  # a copy of the features, and a column of ones for an intercept
     separated: Indices
+    distinct: Indices  # separated rows, of which each other is a multiple beside the span
     direction: list[int]
     span: Span
+    spanning: list[int]  # a few rows that have that span
     weights: _Weights  # with 1 on each other row that is not separated, they balance
 
 
-def split(system: ExactSystem, deadline: Deadline) -> Split:
-    """Find every row that can be positive while none is negative, and both witnesses of that."""
-    table = system.features.dense()
-    return _Overlap(
-        with_ones(table) if system.has_intercept else table, system.signs, deadline
-    ).split()
+def split(system: ExactSystem, deadline: Deadline, twins: Rows = ()) -> Split:
+    """Find every row that can be positive while none is negative, and both witnesses of that.
+
+    Each of the `twins` is known to be the negative of the row before it.
+    """
+    table = system.features
+    if not (isinstance(table, SparseMatrix) and _is_fixed_effects(table)):
+        table = table.dense()
+    table = with_ones(table) if system.has_intercept else table.copy_of(np.arange(table.n_rows))
+    return _Overlap(table, system.signs, deadline).split(np.asarray(twins, dtype=np.intp))
+
+
+def _is_fixed_effects(table: SparseMatrix) -> bool:
+    """Whether elimination will leave a sparse table sparse."""
+    counts, is_other = np.bincount(table.columns), np.abs(table.cells) != table.numbers.denominator
+    is_covariate = (np.bincount(table.columns, is_other) > 0) & (_THIN * counts > table.n_rows)
+    has_few_levels = counts[~is_covariate].sum() <= _MOST_LEVELS_A_ROW * table.n_rows
+    return bool(has_few_levels and is_covariate.sum() <= _MOST_COVARIATES)
+
+
+def _first_of_each(points: ExactMatrix, signs: Signs) -> Indices:
+    """Return the rows that are no positive multiple of an earlier one."""
+    first: dict[frozenset[tuple[int, int]], int] = {}
+    for at, (vector, sign) in enumerate(zip(vectors_of(points)[0], signs.tolist(), strict=True)):
+        first.setdefault(frozenset(scaled(lowest_terms(vector), sign).items()), at)
+    return np.array(list(first.values()), dtype=np.intp)
 
 
 class _Overlap:
     """The growing core of rows that are known to cancel."""
 
-    def __init__(self, table: Matrix, signs: Signs, deadline: Deadline) -> None:
+    def __init__(self, table: ExactMatrix, signs: Signs, deadline: Deadline) -> None:
         self._table, self._signs, self._deadline = table, signs, deadline
-        self._span = Span(np.zeros((0, table.n_columns), dtype=object))
+        self._is_sparse = isinstance(table, SparseMatrix)
+        self._span, self._spanning = Span.empty(table), list[int]()
         self._core: _Weights = {}  # positive, and the signed rows cancel under them
 
-    def split(self) -> Split:
+    def split(self, twins: Indices) -> Split:
         """Part the rows. What overlaps in a sample overlaps in the whole, so samples come first."""
-        n, size = self._table.n_rows, 10 * self._table.n_columns
-        while 4 * size < n:
-            self._exhaust(np.linspace(0, n - 1, size).astype(np.intp))
-            size *= 8
-        separated, normal = self._exhaust(np.arange(n))
+        self._include(twins)
+        self._core = {row - back: Fraction(1) for row in self._spanning for back in (1, 0)}
+        for sample in self._samples():
+            self._exhaust(sample)
+        separated, distinct, normal = self._exhaust(np.arange(self._table.n_rows))
         rest = self._signs.copy()
         rest[separated] = 0
         self._deadline.tick("balancing the rows that overlap")
         added = self._cancelling(signed_sum(self._table, rest))
         weights = {row: 1 + weight for row, weight in added.items()}
-        return Split(self._table, separated, self._span.direction(normal), self._span, weights)
+        direction = self._span.direction(normal)
+        return Split(
+            self._table, separated, distinct, direction, self._span, self._spanning, weights
+        )
 
-    def _exhaust(self, rows: Indices) -> tuple[Indices, list[int]]:
-        """Grow the core until the rows outside its span can all be strict, and return how."""
+    def _samples(self) -> Iterator[Indices]:
+        """Yield ever larger samples: of whole levels if there are many, and otherwise even ones."""
+        n, size = self._table.n_rows, 10 * self._table.n_columns
+        if self._is_sparse:
+            order = by_level(self._table)
+            yield from (order[: n // share] for share in (64, 8))
+            return
+        while 4 * size < n:
+            yield np.linspace(0, n - 1, size).astype(np.intp)
+            size *= 8
+
+    def _exhaust(self, rows: Indices) -> tuple[Indices, Indices, list[int]]:
+        """Grow the core until the rows outside its span can all be strict.
+
+        Return those rows, the distinct ones among them, and a normal for their remainders.
+        """
         for round_ in itertools.count(1):
             if not (len(self._span.free) and len(rows)):
                 break
             self._deadline.tick(f"seeking overlap, with {len(self._span.free):,} dimensions left")
             left, factors = self._span.remainders(self._table.take(rows), self._deadline)
-            outside = np.flatnonzero(is_not_zero(left))
-            if not len(rows := rows[outside]):
+            if not len(asked := (outside := np.flatnonzero(is_not_zero(left)))):
                 break
-            left, signs = left.take(outside), self._signs[rows]
-            found = decide(left, signs, self._deadline)
-            if found.plane is not None or found.weights is None:
-                return rows, list(found.plane.coef if found.plane else ())
-            weights = dict(zip(found.weights.rows, found.weights.numerators, strict=True))
-            if round_ % tuning.SLOW_ROUNDS == 0:
-                weights = _all_at_once(left, signs, self._deadline) or weights
+            if self._is_sparse:
+                asked = outside[_first_of_each(left.take(outside), self._signs[rows[outside]])]
+            left, signs = left.take(asked), self._signs[rows[asked]]
+            weights = _all_at_once(left, signs, self._deadline) if self._is_sparse else None
+            if weights is None:
+                found = decide(left, signs, self._deadline)
+                if found.plane is not None or found.weights is None:
+                    return rows[outside], rows[asked], list(found.plane.coef if found.plane else ())
+                weights = dict(zip(found.weights.rows, found.weights.numerators, strict=True))
+                if round_ % tuning.SLOW_ROUNDS == 0 and not self._is_sparse:
+                    weights = _all_at_once(left, signs, self._deadline) or weights
             self._absorb(
-                {int(rows[at]): Fraction(w * factors[outside[at]]) for at, w in weights.items()}
+                {
+                    int(rows[asked[at]]): Fraction(w * factors[asked[at]])
+                    for at, w in weights.items()
+                }
             )
-        return rows[:0], [0] * len(self._span.free)
+            rows = rows[outside]
+        return rows[:0], rows[:0], [0] * len(self._span.free)
+
+    def _include(self, rows: Indices) -> None:
+        self._span, used = self._span.including(self._table.take(rows), self._deadline)
+        self._spanning += rows[used].tolist()
 
     def _absorb(self, weights: _Weights) -> None:
         """Add rows whose weighted sum lies in the span so far."""
         self._core = self._cancelling(self._sum(weights)) | weights
-        added = Span.of(self._table.take(np.array(list(weights))), self._deadline)
-        self._span = self._span.including(added.basis)
+        self._include(np.array(list(weights)))
 
     def _sum(self, weights: Mapping[int, Fraction]) -> list[Fraction]:
         signed = [int(weight) * int(self._signs[row]) for row, weight in weights.items()]
@@ -127,12 +182,12 @@ class _Overlap:
 
     def _cancelling(self, vector: list[Fraction]) -> _Weights:
         """Return positive weights under which the core sums to minus a vector in its span."""
-        if not (rows := list(self._core)):
-            return {}
-        found = coordinates(self._table.take(np.array(rows)), vector)
+        if not (rows := self._spanning):
+            return dict(self._core)
+        found = coordinates(self._table.take(np.array(rows)), vector, self._deadline)
         if found is None:
             raise RuntimeError("a sum of overlapping rows is outside their span")
-        excess = {row: c * int(self._signs[row]) for row, c in zip(rows, found, strict=True)}
-        most = max(excess[row] / weight for row, weight in self._core.items())
+        excess = {row: c * int(self._signs[row]) for row, c in zip(rows, found, strict=True) if c}
+        most = max((value / self._core[row] for row, value in excess.items()), default=0)
         copies = Fraction(2) ** (binary_exponent(most) if most > 0 else 0)
-        return {row: copies * weight - excess[row] for row, weight in self._core.items()}
+        return {row: copies * weight - excess.get(row, 0) for row, weight in self._core.items()}

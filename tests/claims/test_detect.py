@@ -197,7 +197,7 @@ def test_an_outcome_with_one_value_is_explained(label, sign):
 @pytest.mark.parametrize(
     ("options", "message"),
     [
-        ({"y": [0, 1, 2, 0, 1, 2]}, "3 values .* recode"),
+        ({"y": [0, 1, 2, 0, 1, 2]}, '3 values .* choose the family: family="poisson"'),
         ({"y": [0.25, 0.75] * 3}, "proportions"),
         ({"y": [0, 1]}, "6 rows but y has 2"),
         ({"y": [[1, 1]] * 5 + [[1, -1]]}, "row 5: the count of failures is negative"),

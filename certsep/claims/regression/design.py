@@ -2,95 +2,80 @@
 
 from __future__ import annotations
 
-import collections
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from fractions import Fraction
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
-from certsep.claims.regression.rows import observations
+from certsep.claims.regression.claim import ORDINAL
+from certsep.claims.regression.names import INTERCEPT, distinct
+from certsep.claims.regression.outcome import Outcome
 from certsep.errors import InputError
-from certsep.exact.matrix import Indices, Mask, Matrix
-from certsep.problem import Label, Pair, Problem, encode_labels, label_name
+from certsep.exact.assemble import entries_of, from_entries
+from certsep.exact.matrix import ExactMatrix, Indices, Mask, Matrix
+from certsep.exact.sparse_matrix import is_better_sparse
+from certsep.problem import Problem
 from certsep.tables.dataset import Origin
 
-_GROUPED = ("failure", "success", "both")
-_NEGATIVE = {"0", "-1", "no", "false"}
+
+class Cells(NamedTuple):
+    """The combinations of a term's categorical factors: each row's number, and each one's name."""
+
+    codes: Indices
+    names: Sequence[str]
 
 
-@dataclass(frozen=True, eq=False)
-class Outcome:
-    """Each row's label, the rows that count, and the classes as a claim lists them."""
+class Term(NamedTuple):
+    """One of the user's variables, or a formula's term, with its columns."""
 
     name: str
-    labels: tuple[Label, ...]
-    codes: Indices
-    kept: Mask
-    classes: tuple[Label, ...]
-
-    @classmethod
-    def of_labels(cls, name: str, y: Any, kept: Mask, hint: str = "") -> Outcome:
-        """Take two labels, or one."""
-        labels, codes = encode_labels(y)
-        if len(codes) != len(kept):
-            raise InputError(f"X has {len(kept)} rows but y has {len(codes)} outcomes")
-        seen = [labels[code] for code in np.unique(codes[kept])]
-        if len(seen) > 2:
-            shown = ", ".join(map(str, seen[:6])) + (", ..." if seen[6:] else "")
-            raise InputError(
-                f"the outcome has {len(seen):,} values ({shown}), but logistic regression needs "
-                f"two; recode it as one value against the others{hint}"
-            )
-        if any(isinstance(label, float | Fraction) and 0 < label < 1 for label in seen):
-            raise InputError(f"the outcome holds proportions; recode it as two classes{hint}")
-        if len(seen) == 1:
-            seen.insert(label_name(seen[0]).lower() in _NEGATIVE, None)
-        return cls(name, labels, codes, kept, tuple(seen))
-
-    @classmethod
-    def of_counts(cls, successes: Mask, failures: Mask, kept: Mask) -> Outcome:
-        """Take whether each row has any successes, and any failures."""
-        codes = np.where(successes & failures, 2, successes).astype(np.intp)
-        return cls("the outcome", _GROUPED, codes, kept & (successes | failures), _GROUPED)
-
-
-def are_positive(counts: Matrix, what: Sequence[str], name_row: Callable[[int], str]) -> Mask:
-    """Mark the counts or weights that are not zero. None may be negative."""
-    for row, column in np.argwhere(counts.values < 0)[:1].tolist():
-        raise InputError(
-            f"{name_row(row)}: {what[column]} is negative; counts and weights must be zero or "
-            "more, and failures are the trials less the successes"
-        )
-    return np.asarray(counts.values > 0)
+    columns: Sequence[int]
+    cells: Cells | None = None
 
 
 @dataclass(frozen=True, eq=False)
 class Design:
-    """Columns with every level of each categorical variable, from which references are dropped."""
+    """Columns with every level of each categorical variable, from which references are dropped.
 
-    points: Matrix
+    A formula or a model has built its columns already, and gives their `terms`.
+    """
+
+    points: ExactMatrix
     origins: Sequence[Origin]
     outcome: Outcome
     wants_intercept: bool
+    terms: Sequence[Term] | None = None
+    index: Any = None  # the rows' labels in a pandas frame
 
     def __post_init__(self) -> None:
-        if not self.outcome.kept.any():
-            raise InputError("no row is left: every weight or count is zero")
+        if self.outcome.family == ORDINAL and not self.wants_intercept:
+            raise InputError("an ordinal model's thresholds are its intercepts, and cannot go")
 
     @cached_property
-    def _used(self) -> NDArray[Any]:
+    def used(self) -> ExactMatrix:
+        """The rows that count."""
         kept = self.outcome.kept
-        return self.points.values if kept.all() else self.points.values[kept]
+        return self.points if kept.all() else self.points.take(np.flatnonzero(kept))
+
+    def count(self, marks: Mask) -> Indices:
+        """Count in each column the cells of `used` whose stored numbers are marked."""
+        return np.asarray(self.used.filled_with(marks).sum(axis=0), dtype=np.intp)
+
+    @cached_property
+    def nonzeros(self) -> Indices:
+        """How many rows are not zero in each column."""
+        return self.count(self.used.numbers.values != 0)
 
     @cached_property
     def constant(self) -> int | None:
         """The first column of numbers that is constant and not zero, which is an intercept."""
-        is_constant = (self._used == self._used[0]).all(axis=0) & (self._used[0] != 0)
-        columns = np.flatnonzero(is_constant).tolist()
+        full = np.flatnonzero(self.nonzeros == self.used.n_rows)
+        if not len(full):
+            return None
+        cells = self.used.take_columns(full).dense().values
+        columns = full[(cells == cells[0]).all(axis=0)].tolist()
         return next((j for j in columns if self.origins[j].level is None), None)
 
     @cached_property
@@ -98,80 +83,90 @@ class Design:
         """Each variable's first level that occurs. Without an intercept, the first has none."""
         first: dict[Any, int] = {}
         for j, (column, level) in enumerate(self.origins):
-            if level is not None and column not in first and self._used[:, j].any():
+            if level is not None and column not in first and self.nonzeros[j]:
                 first[column] = j
         return list(first.values())[not (self.wants_intercept or self.constant is not None) :]
 
     @cached_property
     def columns(self) -> list[int]:
-        """The columns of the design."""
-        return sorted(set(range(len(self.origins))).difference(self.references))
+        """The columns of the design. Thresholds take the place of a constant."""
+        gone = {*self.references, self.constant if self.outcome.family == ORDINAL else None}
+        return [j for j in range(len(self.origins)) if j not in gone]
 
     @cached_property
     def problem(self) -> Problem:
         """The design with its labels, as a problem file holds it."""
         if not self.columns:
-            raise InputError("no column is left, since each variable has only one level")
-        values = self.points.values[:, self.columns] if self.references else self.points.values
-        return Problem(
-            Matrix(values, self.points.denominator), self.outcome.labels, self.outcome.codes
-        )
+            raise InputError("no column is left, since each variable has only one value")
+        points = _compact(self.points)
+        if len(self.columns) < points.n_columns:
+            points = points.take_columns(np.array(self.columns))
+        return Problem(points, self.outcome.labels, self.outcome.codes)
 
     @property
     def adds_intercept(self) -> bool:
         """Whether an intercept is wanted, and no column is one already."""
-        return self.wants_intercept and self.constant is None
-
-    def observations(self) -> Pair:
-        """Return the signed rows."""
-        return observations(self.problem, self.outcome.kept, self.outcome.classes)
+        return self.wants_intercept and self.constant not in self.columns
 
     def names(self) -> list[str]:
         """Name the design's columns, no two alike."""
-        names = [_name(*self.origins[j]) for j in self.columns]
-        counts = collections.Counter([*names, "(Intercept)"] if self.adds_intercept else names)
-        return [name if counts[name] == 1 else f"{name} [{k}]" for k, name in enumerate(names)]
+        names = [name_of(*self.origins[j]) for j in self.columns]
+        return distinct(names, [INTERCEPT] if self.adds_intercept else [])
 
-    def variables(self) -> list[tuple[str, list[int]]]:
+    def variables(self) -> list[Term]:
         """Return each of the user's variables but a constant, with its columns in the design."""
+        places = {j: k for k, j in enumerate(self.columns) if j != self.constant}
+        found = (
+            term._replace(columns=[places[j] for j in term.columns if j in places])
+            for term in self.terms or self._one_a_variable()
+        )
+        return [term for term in found if term.columns]
+
+    def _one_a_variable(self) -> list[Term]:
         groups: dict[Any, tuple[str, list[int]]] = {}
-        for k, j in enumerate(self.columns):
-            if j != self.constant:
-                column, level = self.origins[j]
-                key = j if level is None else (column,)
-                groups.setdefault(key, (_name(column, None), []))[1].append(k)
-        return list(groups.values())
+        for j, (column, level) in enumerate(self.origins):
+            key = j if level is None else (column,)
+            groups.setdefault(key, (name_of(column, None), []))[1].append(j)
+        return [Term(*each) for each in groups.values()]
 
     def notices(self) -> Iterator[str]:
         """Say what was done to the columns and rows."""
         if self.references:
-            levels = [_name(*self.origins[j]) for j in self.references]
+            levels = [name_of(*self.origins[j]) for j in self.references]
             yield f"reference {'levels' if levels[1:] else 'level'}: {', '.join(levels)}"
-        if self.constant is not None and self.wants_intercept:
-            yield f"{_name(*self.origins[self.constant])} is constant, so it is the intercept"
+        if self.constant is not None and self.wants_intercept and self.terms is None:
+            use = (
+                "it is the intercept" if self.constant in self.columns else "thresholds replace it"
+            )
+            yield f"{name_of(*self.origins[self.constant])} is constant, so {use}"
         if count := int((~self.outcome.kept).sum()):
             yield f"{count:,} of {len(self.outcome.kept):,} rows left out"
-
-    def pure_levels(self, separated: Sequence[int]) -> Iterator[str]:
-        """Name the levels, and the values of 0-1 columns, whose rows are separated alike."""
-        outcome = self.outcome
-        codes = outcome.codes[outcome.kept]
-        is_separated = np.isin(np.flatnonzero(outcome.kept), separated)
-        for level, rows in self._levels():
-            if rows.any() and is_separated[rows].all() and not np.ptp(codes[rows]):
-                extent = f"all {n:,} rows" if (n := int(rows.sum())) > 1 else "its one row"
-                yield f"{level} has {outcome.name} = {outcome.labels[codes[rows][0]]} in {extent}"
-
-    def _levels(self) -> Iterator[tuple[str, Mask]]:
-        is_zero = self._used == 0
-        is_flag = (is_zero | (self._used == self.points.denominator)).all(axis=0)
-        for j in np.flatnonzero(is_flag & is_zero.any(axis=0)).tolist():
-            column, level = self.origins[j]
-            if level is None and not is_zero[:, j].all():
-                yield f"{_name(column, None)} = 0", is_zero[:, j]
-            yield f"{_name(column, None)} = {level or 1}", ~is_zero[:, j]
+        yield from self.outcome.notices
 
 
-def _name(column: str | int, level: str | None) -> str:
+def name_of(column: str | int, level: str | None) -> str:
+    """Name a column, or one level of it."""
     name = column if isinstance(column, str) else f"x{column}"
     return name if level is None else f"{name}={level}"
+
+
+def spread(points: ExactMatrix, kept: Mask) -> ExactMatrix:
+    """Put rows back in their places, with zeros in those that were not kept."""
+    if kept.all():
+        return points
+    rows, columns, cells = entries_of(points)
+    numbers = Matrix(cells[None, :], points.numbers.denominator)
+    shape = len(kept), points.n_columns
+    return from_entries(numbers, np.flatnonzero(kept)[rows], columns, shape, "the design")
+
+
+def _compact(points: ExactMatrix) -> ExactMatrix:
+    """Store sparsely a table of dummies that came with all its zeros."""
+    shape = points.n_rows, points.n_columns
+    if not isinstance(points, Matrix) or not is_better_sparse(
+        shape, int(np.count_nonzero(points.values))
+    ):
+        return points
+    rows, columns, cells = entries_of(points)
+    numbers = Matrix(cells[None, :], points.denominator)
+    return from_entries(numbers, rows, columns, shape, "the design")

@@ -1,15 +1,21 @@
-"""A user's arrays or frames as a regression's design."""
+"""A user's arrays, frames, formula or model as a regression's design."""
 
+import dataclasses
 import datetime
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from certsep.claims.regression.design import Design, Outcome, are_positive
+from certsep.claims.regression import formulas, models
+from certsep.claims.regression.claim import BINOMIAL, FAMILIES, ORDINAL, SeparationClaim
+from certsep.claims.regression.design import Design, spread
+from certsep.claims.regression.outcome import Labels, Outcome, are_positive, indicator_notices
 from certsep.errors import InputError
-from certsep.exact.convert import as_array, as_dense, is_sequence
-from certsep.exact.matrix import Mask, Matrix
+from certsep.exact.arguments import choice
+from certsep.exact.convert import as_array, as_dense, as_matrix, is_sequence
+from certsep.exact.matrix import ExactMatrix, Mask, Matrix
+from certsep.problem import Label
 from certsep.runtime.deadline import Deadline
 from certsep.runtime.text import quoted
 from certsep.tables.dataset import Origin, details_of
@@ -18,11 +24,67 @@ from certsep.tables.load import read_datasets, several
 from certsep.tables.options import ReadOptions
 
 
-def design_of(
-    X: Any, y: Any, intercept: bool, categorical: Any, weights: Any
-) -> tuple[Design, list[str]]:
+class Request(NamedTuple):
+    """The options of `detect_separation` that shape a design."""
+
+    fit_intercept: bool = True
+    family: str = BINOMIAL
+    categorical: Any = ()
+    sample_weight: Any = None
+    data: Any = None
+    order: Any = None
+    claimed_order: Sequence[Label] = ()  # a certificate's, for an outcome that has none of its own
+
+
+def design_for(claim: SeparationClaim, X: Any, y: Any, **options: Any) -> Design:
+    """Build the design that a certificate is to be checked against."""
+    is_built = isinstance(X, str) or models.is_model(X)  # and so has its own intercept
+    family = BINOMIAL if models.is_model(X) else claim.family
+    request = Request(claim.fit_intercept or is_built, family, claimed_order=claim.classes)
+    return design_of(X, y, request._replace(**options))[0]
+
+
+def design_of(X: Any, y: Any, request: Request) -> tuple[Design, list[str]]:
     """Validate a user's regression, and say how any frame was read."""
-    points, origins, kept, notices = _columns(X, several(categorical))
+    choice("family", request.family, FAMILIES)
+    if request.order is not None and (request.family != ORDINAL or not is_sequence(request.order)):
+        raise InputError('order lists the classes from lowest to highest, for family="ordinal"')
+    if models.is_model(X):
+        _refuse(request, "a model", "categorical", "sample_weight", "data", "order", y=y)
+        return models.design_of_model(X, request.family), []
+    if isinstance(X, str):
+        _refuse(request, "a formula", "categorical", y=None if request.data is None else y)
+        frame = y if request.data is None else request.data
+        found = formulas.evaluate(X, frame)
+        outcome = _outcome(frame, found.y, found.kept, request)
+        return dataclasses.replace(found.design(outcome), index=_index(frame)), found.notices
+    if request.data is not None:
+        raise InputError('data goes with a formula, such as "y ~ a + C(b)", in the place of X')
+    if y is None:
+        raise InputError("give the outcome y, or else a formula with data, or a statsmodels model")
+    points, origins, kept, notices = _columns(X, several(request.categorical))
+    outcome = _outcome(X, y, kept, request)
+    return Design(points, origins, outcome, request.fit_intercept, index=_index(X)), notices
+
+
+def _refuse(request: Request, what: str, *names: str, y: Any) -> None:
+    """Refuse options that a formula or a model settles for itself, rather than ignore them."""
+    values = request._replace(categorical=several(request.categorical) or None)._asdict()
+    given = [name for name in names if values[name] is not None]
+    if y is not None:
+        given.append("y")
+    if not request.fit_intercept:
+        given.append("fit_intercept")
+    if given:
+        raise InputError(f"{given[0]} does not go with {what}, which states that itself")
+
+
+def _index(X: Any) -> Any:
+    return X.index if hasattr(X, "iloc") else None
+
+
+def _outcome(X: Any, y: Any, kept: Mask, request: Request) -> Outcome:
+    weights = request.sample_weight
     for name, given in (("y", y), ("sample_weight", weights)):
         if hasattr(X, "iloc") and hasattr(given, "iloc") and not X.index.equals(given.index):
             raise InputError(f"X and {name} have different indexes; align them first")
@@ -30,26 +92,32 @@ def design_of(
         if not is_sequence(weights):
             raise InputError("sample_weight must hold one number a row")
         column = as_array(weights).reshape(-1, 1)
-        kept &= _counts(column, "sample_weight", ["the weight"], len(kept))[:, 0]
+        weighed = _counts(column, "sample_weight", len(kept))
+        kept = kept & are_positive(weighed, ["the weight"], "sample_weight, row {}".format)[:, 0]
     if _is_grouped(y):
-        counts = _counts(y, "y", ["the count of successes", "the count of failures"], len(kept))
-        outcome = Outcome.of_counts(counts[:, 0], counts[:, 1], kept)
-    else:
-        title = getattr(y, "name", None)
-        title = title if isinstance(title, str) and title else "y"
-        hint = ", or give successes and failures as two columns"
-        labels, is_present = _without_gaps(y)
-        kept &= is_present if np.shape(is_present) == kept.shape else True
-        outcome = Outcome.of_labels(title, labels, kept, hint)
-    return Design(points, origins, outcome, intercept), notices
+        if request.family != BINOMIAL:
+            raise InputError('two columns of y are successes and failures, for family="binomial"')
+        counts, what = (
+            _counts(y, "y", len(kept)),
+            ["the count of successes", "the count of failures"],
+        )
+        successes, failures = are_positive(counts, what, "y, row {}".format).T
+        notices = indicator_notices(counts.take(np.flatnonzero(kept)), _column_names(y))
+        return Outcome.of_counts(successes, failures, kept, notices)
+    labels, is_present = _labels(y)
+    if request.family == ORDINAL and request.claimed_order:
+        labels = labels._replace(fallback=request.claimed_order)
+    kept = kept & (is_present if np.shape(is_present) == kept.shape else True)
+    order = None if request.order is None else list(request.order)
+    return Outcome.of_labels(labels, kept, request.family, order)
 
 
 def _columns(
     X: Any, categorical: tuple[Any, ...]
-) -> tuple[Matrix, Sequence[Origin], Mask, list[str]]:
+) -> tuple[ExactMatrix, Sequence[Origin], Mask, list[str]]:
     """Return every row, marking as not kept those that have a missing cell."""
     if not is_frame(X) and not categorical:
-        points = as_dense(X, "X")
+        points = as_matrix(X, "X")
         origins = [Origin(j, None) for j in range(points.n_columns)]
         return points, origins, np.ones(points.n_rows, bool), []
     source = X if is_frame(X) else _as_array(as_dense(X, "X"))
@@ -61,10 +129,9 @@ def _columns(
     every = tuple(range(source.shape[1])) if hasattr(source, "shape") else ()
     reading = ReadOptions(columns=every, categorical=categorical, labelled=False)
     [data] = read_datasets([source], reading, Deadline())
-    found, kept = details_of(data).points.dense(), np.isin(np.arange(len(source)), data.rows)
-    values = np.zeros((len(kept), found.n_columns), dtype=found.values.dtype)
-    values[kept] = found.values
-    return Matrix(values, found.denominator), data.origins, kept, [*data.notices, *data.warnings]
+    kept = np.isin(np.arange(len(source)), data.rows)
+    notices = [*data.notices, *data.warnings]
+    return spread(details_of(data).points, kept), data.origins, kept, notices
 
 
 def _is_text(frame: Any, position: int) -> bool:
@@ -75,16 +142,18 @@ def _is_text(frame: Any, position: int) -> bool:
     return bool(first) and isinstance(first[0], str)
 
 
-def _without_gaps(y: Any) -> tuple[Any, Mask | bool]:
+def _labels(y: Any) -> tuple[Labels, Mask | bool]:
     """Mark the outcomes that a frame's column has, and fill its gaps with any of them."""
+    title = getattr(y, "name", None)
+    given = Labels.of(title if isinstance(title, str) and title else "y", y)
     if not hasattr(y, "to_list") or not hasattr(y, "to_frame"):
-        return y, True
+        return given, True
     is_present = ~np.asarray(y.isna() if hasattr(y, "isna") else y.is_null())
     if is_present.all() or not is_present.any():
-        return y, True
+        return given, True
     labels = np.fromiter(y.to_list(), dtype=object)
     labels[~is_present] = labels[is_present][0]
-    return labels, is_present
+    return given._replace(values=labels), is_present
 
 
 def _as_array(points: Matrix) -> Any:
@@ -97,8 +166,14 @@ def _is_grouped(y: Any) -> bool:
     return isinstance(y, list | tuple) and bool(y) and is_sequence(y[0]) and len(y[0]) == 2
 
 
-def _counts(table: Any, name: str, what: Sequence[str], n_rows: int) -> Mask:
+def _column_names(y: Any) -> Sequence[Any]:
+    """Return the names of a frame's columns, or of a matrix from patsy or formulaic."""
+    built = getattr(y, "design_info", None) or getattr(y, "model_spec", None)
+    return list(getattr(y, "columns", getattr(built, "column_names", ())))
+
+
+def _counts(table: Any, name: str, n_rows: int) -> Matrix:
     counts = as_dense(table, name)
     if counts.n_rows != n_rows:
         raise InputError(f"X has {n_rows} rows but {name} has {counts.n_rows}")
-    return are_positive(counts, what, lambda row: f"{name}, row {row}")
+    return counts

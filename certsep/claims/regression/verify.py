@@ -1,58 +1,101 @@
-"""The library's verifier of a regression: conditions 2, 3 and 19 to 21 of ``docs/format.md``."""
+"""The library's verifier of a regression, by the conditions of ``docs/format.md``."""
+
+import dataclasses
 
 import numpy as np
 
-from certsep.claims.digest import problem_digest
 from certsep.claims.kernel import check_direction, check_weights, locate, require
-from certsep.claims.regression.claim import RegressionProof, SeparationClaim, Witness, kind_of
-from certsep.claims.regression.design import Design, Outcome
-from certsep.claims.regression.rows import by_observation, has_both, observations
+from certsep.claims.regression.claim import (
+    BINOMIAL,
+    MANY_CLASSES,
+    MULTINOMIAL,
+    RegressionProof,
+    SeparationClaim,
+    Witness,
+    kind_of,
+)
+from certsep.claims.regression.design import Design
+from certsep.claims.regression.names import named_statuses
+from certsep.claims.regression.outcome import Outcome
+from certsep.claims.regression.rows import Rows
+from certsep.claims.regression.statuses import verify_statuses
+from certsep.exact.assemble import with_ones
 from certsep.exact.matrix import Mask
-from certsep.exact.system import ExactSystem, System, Weights
-from certsep.network.model import Network
-from certsep.problem import Pair, class_names, label_name
+from certsep.exact.sparse_matrix import SparseMatrix
+from certsep.exact.system import ExactSystem, Weights
+from certsep.problem import class_names, label_name
 
 
 def verify_separation(proof: RegressionProof, design: Design) -> SeparationClaim:
     """Return the claim if the certificate proves it about every row of the design, or raise."""
-    _check_classes(proof.claim, design.outcome)
-    pair = observations(design.problem, design.outcome.kept, proof.claim.classes)
+    claim = proof.claim
+    _check_classes(claim, design.outcome)
+    is_as_given = design.terms is None or claim.fit_intercept == design.adds_intercept
+    require(is_as_given, "digest", "the certificate adds an intercept to the model")
+    rows = Rows.of(design, claim.classes, claim.fit_intercept)
     reason = "the certificate was made for other rows or outcomes"
-    require(problem_digest(pair, Network(())) == proof.digest, "digest", reason)
-    verify_witness(proof.claim, proof.witness, pair)
-    return proof.claim
+    require(rows.digest() == proof.digest, "digest", reason)
+    is_positive = verify_witness(claim, proof.witness, rows)
+    if (statuses := proof.witness.statuses) is None:
+        return claim
+    table = with_ones(rows.points) if rows.has_intercept else rows.points
+    verify_statuses(statuses, ExactSystem(table, rows.signs, False), rows.numbers, is_positive)
+    named = named_statuses(claim, design.names(), statuses.of_coefficients, statuses.sums)
+    return dataclasses.replace(claim, confirmed=named)
 
 
-def verify_witness(claim: SeparationClaim, witness: Witness, pair: Pair) -> None:
-    """Hold the direction and the weights to the claim, starting from the observations alone."""
-    system = ExactSystem(pair.points.afresh(), pair.signs, claim.fit_intercept)
-    is_separated = _check_separated_rows(claim, pair)
-    check_direction(system, pair.rows, witness.plane, is_separated, ("direction", "direction"))
-    _check_balance(system, pair, witness.weights, is_separated)
+def verify_witness(claim: SeparationClaim, witness: Witness, rows: Rows) -> Mask:
+    """Hold the direction and the weights to the claim. Return the system's positive rows."""
+    system, is_positive = rows.system(), _check_separated_rows(claim, rows)
+    check_direction(system, rows.origins, witness.plane, is_positive, ("direction", "direction"))
+    _check_balance(system, rows, witness.weights, is_positive)
+    return is_positive
 
 
 def _check_classes(claim: SeparationClaim, outcome: Outcome) -> None:
+    require(claim.family == outcome.family, "classes", f"the certificate is {claim.family}")
     names, codes = class_names(claim.classes), np.unique(outcome.codes[outcome.kept])
     occurring = {label_name(outcome.labels[code]) for code in codes}
     holds = len(set(names)) == len(names) and occurring <= set(names)
-    if len(names) > 2 or len(outcome.classes) > 2:  # grouped data
-        holds = holds and claim.classes == outcome.classes
-    require(holds, "classes", "the classes are not those of the outcome")
+    if claim.family == MULTINOMIAL:
+        holds = holds and occurring == set(names)
+    elif claim.family != BINOMIAL or len(names) > 2 or len(outcome.classes) > 2:
+        holds = holds and names == class_names(outcome.classes)
+    require(holds, "classes", "the classes are not those of the outcome, or not in its order")
 
 
-def _check_separated_rows(claim: SeparationClaim, pair: Pair) -> Mask:
-    separated = locate(claim.separated_rows, pair.rows, "separated-rows")
-    kind = kind_of(len(separated), len(pair.rows))
-    holds = claim.kind == kind and not has_both(pair)[separated].any()
+def _check_ruled_out(claim: SeparationClaim, rows: Rows) -> list[int]:
+    """Return the numbers of the system's rows that the claim makes positive."""
+    if claim.family not in MANY_CLASSES:
+        require(not claim.excluded, "ruled-out", "this family rules out no class")
+        return list(claim.separated_rows)
+    listed = dict(zip(claim.separated_rows, map(set, claim.excluded), strict=False))
+    pairs = zip(rows.origins.tolist(), rows.rivals().tolist(), strict=True)
+    positive = np.flatnonzero([rival in listed.get(row, ()) for row, rival in pairs])
+    found = rows.excluded(positive)
+    holds = (tuple(found), tuple(found.values())) == (claim.separated_rows, claim.excluded)
+    require(holds, "ruled-out", "these are not rows with classes that they could rule out")
+    return list(rows.numbers[positive].tolist())
+
+
+def _check_separated_rows(claim: SeparationClaim, rows: Rows) -> Mask:
+    positive = locate(_check_ruled_out(claim, rows), rows.numbers, "separated-rows")
+    kind = kind_of(len(positive), len(rows.numbers))
+    holds = claim.kind == kind and not rows.is_twin[positive].any()
     require(holds, "separated-rows", f"these rows do not make it {claim.kind}")
-    return np.isin(np.arange(len(pair.rows)), separated)
+    return np.isin(np.arange(len(rows.numbers)), positive)
 
 
-def _check_balance(system: System, pair: Pair, listed: Weights, is_separated: Mask) -> None:
-    positions = locate(listed.rows, pair.rows, "balance")
-    for row, at in zip(listed.rows, positions, strict=True):
-        require(not is_separated[at], "balance", f"row {row} is separated, yet has a weight", row)
-    weights, ones = by_observation(listed, positions, pair), ~is_separated
+def _check_balance(system: ExactSystem, rows: Rows, listed: Weights, is_positive: Mask) -> None:
+    positions = locate(listed.rows, rows.numbers, "balance")
+    for row in rows.origins[positions[is_positive[positions]]].tolist():
+        require(False, "balance", f"row {row} is separated, yet has a weight", row)
+    weights, ones = rows.by_position(listed, positions), ~is_positive
     ones[list(weights.rows)] = False
-    residual = check_weights(system, pair.rows, weights, "balance", ones)
+    if isinstance(system.features, SparseMatrix):  # whose listed rows are summed sparsely
+        rest, one = tuple(np.flatnonzero(ones).tolist()), weights.denominator
+        weights = Weights(weights.rows + rest, weights.numerators + (one,) * len(rest), one)
+        residual = check_weights(system, rows.origins, weights, "balance")
+    else:
+        residual = check_weights(system, rows.origins, weights, "balance", ones)
     require(not any(residual.integers), "balance", "the weighted rows do not cancel")

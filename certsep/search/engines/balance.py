@@ -16,7 +16,7 @@ def solve(problem: Subproblem) -> Proposal:
     """Return rows of a sample that seem to cancel with weights of 1 or more."""
     zeros = np.zeros(len(problem.scales))
     some = problem.rows[:: len(problem.rows) // (tuning.BALANCE_ROWS_A_COLUMN * len(zeros)) + 1]
-    signed = problem.system.points(some)
+    signed = problem.system.block(some)
     highs = with_rows(problem.deadline, zeros, zeros, {})
     add_columns(highs, signed.T, -1, (0, 1))
     add_columns(highs, signed.T)

@@ -40,11 +40,11 @@ def add_units(
 
 
 def add_columns(
-    highs: highspy.Highs, block: Floats, cost: float = 0, bounds: tuple[float, float] = (0, np.inf)
+    highs: highspy.Highs, block: Any, cost: float = 0, bounds: tuple[float, float] = (0, np.inf)
 ) -> None:
-    """Add a dense block of columns that share one cost and one pair of bounds."""
+    """Add a block of columns, dense or sparse, that share one cost and one pair of bounds."""
     n = block.shape[1]
-    columns, rows = np.nonzero(block.T)
+    columns, rows = block.T.nonzero()
     starts = np.searchsorted(columns, np.arange(n))
     costs, lower, upper = (np.full(n, float(value)) for value in (cost, *bounds))
     require(highs.addCols(n, costs, lower, upper, len(rows), starts, rows, block[rows, columns]))
