@@ -17,6 +17,7 @@ from isolation import Answer, Task, measure
 from joint import joint
 from layers import layers, projections
 from peers import compare
+from regression import regression
 from workloads import ROOT, WORKLOADS, MissingDataError, gaussian, text_like
 
 import certsep
@@ -221,6 +222,7 @@ if __name__ == "__main__":
     ]
     every += [errors, errors_peer]
     every += [coq]
+    every += [regression]
     sections = {section.__name__: section for section in every}
     for argument in sys.argv[1:] or sections:
         name, _, chosen = argument.partition(":")

@@ -13,8 +13,9 @@ from forging import network_of, outcome_of, sealed, write
 from helpers import Result, scratch_file
 
 import certsep
+from certsep.claims.envelope import proof_of
 from certsep.claims.joint.rows import Sample
-from certsep.claims.regression.inputs import design_of
+from certsep.claims.regression.inputs import design_for
 from certsep.coq.cost import Cost
 from certsep.coq.export import require_covered, state
 from certsep.coq.proved import SOURCES, source
@@ -88,7 +89,7 @@ def theorem_of(document, problem, suffix=""):
     require_covered(result)
     if isinstance(result, certsep.Separation):
         y, weights = outcome_of(document["claim"], problem)
-        data, _ = design_of(problem.points, y, document["claim"]["fit_intercept"], (), weights)
+        data = design_for(proof_of(result).claim, problem.points, y, sample_weight=weights)
     else:
         data = Problem.of(problem.points, problem.labels)
     theorem = Theorem(Cost(), suffix)

@@ -19,7 +19,7 @@ from certsep.claims.joint.result import JointCertificate
 from certsep.claims.kernel import require
 from certsep.claims.regression import result as regression
 from certsep.claims.regression.claim import SeparationClaim
-from certsep.claims.regression.inputs import design_of
+from certsep.claims.regression.inputs import design_for
 from certsep.claims.regression.result import Separation
 from certsep.claims.separability import result as separability
 from certsep.claims.separability.bundle import BUNDLE, certificates_in
@@ -64,16 +64,25 @@ def check(
 ) -> ErrorsClaim: ...
 @overload
 def check(
-    certificate: Separation, X: Any, y: Any, *, categorical: Any = (), sample_weight: Any = None
+    certificate: Separation,
+    X: Any,
+    y: Any = None,
+    *,
+    categorical: Any = (),
+    sample_weight: Any = None,
+    data: Any = None,
+    order: Any = None,
 ) -> SeparationClaim: ...
 def check(
     certificate: Result[Any, Any],
     X: Any,
-    y: Any,
+    y: Any = None,
     network: Network | None = None,
     *,
     categorical: Any = (),
     sample_weight: Any = None,
+    data: Any = None,
+    order: Any = None,
 ) -> Any:
     """Confirm that a certificate proves its claim about this data and network.
 
@@ -82,9 +91,9 @@ def check(
     Claim
         What was proved: ``separable``, ``classes``, ``margin`` and ``fit_intercept``. A
         `CellCertificate` gives its `CellClaim`, once the rows are seen to lie in their cells too.
-        A result of `detect_separation`, with the same `categorical` and `sample_weight`, gives its
-        ``kind`` and ``separated_rows``. One of `fewest_errors` gives ``lower``, ``upper`` and
-        ``rows``.
+        A result of `detect_separation`, with the same arrays, formula or model and the same
+        options, gives its ``kind``, ``separated_rows``, ``ruled_out`` and ``coefficients``. One of
+        `fewest_errors` gives ``lower``, ``upper`` and ``rows``.
 
     Raises
     ------
@@ -102,8 +111,10 @@ def check(
     if question.is_regression:
         if network is not None:
             raise InputError("a regression's certificate is about the data itself, with no network")
-        design, _ = design_of(X, y, proof.claim.fit_intercept, categorical, sample_weight)
-        return question.verify(proof, design)
+        options = {"categorical": categorical, "sample_weight": sample_weight, "order": order}
+        return question.verify(proof, design_for(proof.claim, X, y, data=data, **options))
+    if data is not None or order is not None:
+        raise InputError("data and order go only with a result of detect_separation")
     if sample_weight is not None or several(categorical):
         raise InputError("categorical and sample_weight go only with a result of detect_separation")
     problem = Problem.of(X, y)

@@ -25,7 +25,7 @@ from certsep.cli.regression_inputs import (
     Counts,
     count_options,
     counts_in,
-    read_design,
+    read_claimed,
     with_noted_counts,
 )
 from certsep.cli.source import Source, with_source
@@ -35,7 +35,7 @@ from certsep.runtime.text import printable
 from certsep.tables.dataset import details_of
 
 # A confirmation says in words what these do, and --strict changes no meaning.
-_UNSAID = ("layer", "no-intercept", "classes", "strict")
+_UNSAID = ("layer", "no-intercept", "classes", "strict", "family", "order")
 
 
 @click.command()
@@ -143,13 +143,18 @@ class Request:
             source = replace(source, classes=two)
         has_label = "label" in given.flags or given.classes is not None
         counts = with_noted_counts(self.counts, self.notes.get("terms"), has_label=has_label)
-        inputs, design = read_design(source, counts, proof.claim.fit_intercept)
+        inputs, design = read_claimed(source, counts, proof.claim)
         inputs.announce()
-        with console.killable():
-            claim = self.question.verify(proof, design)
+        try:
+            with console.killable():
+                claim = self.question.verify(proof, design)
+        except InvalidCertificateError as error:
+            if error.condition == "digest":
+                self._explain_digest(inputs)
+            raise
 
         flags = {**source.flags, **counts}
-        if not claim.fit_intercept:
+        if not claim.fit_intercept and "formula" not in counts:
             flags["no-intercept"] = True
         rows = wanted = len(design.outcome.kept)
         if source.classes:
@@ -157,7 +162,7 @@ class Request:
             wanted = int(inputs.problem.has_label(inputs.pair().classes).sum())
         kept = int(design.outcome.kept.sum())
         left_out = {"other_classes": rows - wanted, "zero_weight": wanted - kept}
-        classes = [name for name in class_names(design.outcome.classes[:2]) if name is not None]
+        classes = [name for name in class_names(design.outcome.distinct) if name is not None]
         scope = self._scope(inputs, classes, left_out, flags)
         if "successes" in counts:
             # These two are the outcome. Weights still count, since they could hide a predictor.

@@ -2,6 +2,7 @@
 
 import os
 import shlex
+from dataclasses import replace
 from typing import Any
 
 import click
@@ -9,22 +10,26 @@ import numpy as np
 
 from certsep.claims.digest import matrix_digest
 from certsep.claims.problem_file import rules_needed, write_problem
+from certsep.claims.regression.claim import BINOMIAL, POISSON
 from certsep.cli import console
 from certsep.cli.console import Exit
 from certsep.cli.export_coq import export_theorem
 from certsep.cli.inputs import Inputs
 from certsep.cli.options import json_option, option, refuse_options, version_option
-from certsep.cli.regression_inputs import count_options
+from certsep.cli.regression_inputs import count_options, counts_in, read_design
 from certsep.cli.source import Source, with_source
+from certsep.exact.matrix import Mask
 from certsep.runtime.files import reading, writing
 from certsep.runtime.text import count
 from certsep.trusted.amalgamation import FULL_CHECKER, PARTS, amalgamate
 from certsep.trusted.digest import hash_matrix
+from certsep.trusted.families import as_counts
 from certsep.trusted.plain_csv import read_csv
 
 
 @click.command()
 @with_source
+@option("--no-intercept", "Add no intercept to a regression.")
 @option("-o --output PROBLEM", "Where to write the problem.")
 @option("--checker FILE", "Write a checker of only the parts that it needs.")
 @version_option("The latest format of the problem file, and of certificates for the checker.")
@@ -40,31 +45,30 @@ def export(
     format_version: int,
     coq: str | None,
     as_json: bool,
-    **for_coq: Any,
+    **how: Any,
 ) -> int:
     """Write DATA, and any network, as the problem file that checker.py reads.
 
     Give the same reading flags as for certify. Without --classes, one problem file serves the
-    certificates of every pair of classes. For a regression, use detect --problem instead.
+    certificates of every pair of classes. For a regression, give --family and detect's other flags.
 
     With --checker, a plain CSV needs no problem file, since that checker reads it itself.
 
     With --coq, DATA is read as check reads it, and goes into one file with the claim and its proof.
     """
     if coq is not None:
-        refuse_options(["output", "checker", "format_version"], "does not go with --coq")
-        return export_theorem(source, coq, as_json, **for_coq)
-    refuse_options(for_coq, "needs --coq")
+        refuse_options(
+            ["output", "checker", "format_version", "no_intercept"], "does not go with --coq"
+        )
+        return export_theorem(source, coq, as_json, **how)
+    refuse_options(["certificate", "ignore_notes"], "needs --coq")
     if output is None and checker is None:
         raise click.UsageError("give --output PROBLEM, --checker FILE or both, or --coq FILE.v")
     if checker is None and source.network is None:
         refuse_options(["format_version"], "needs --checker or --network")
     source.require_outputs([output, checker])
-    inputs = Inputs.read(source, allows_all=True)
+    inputs, kept, family = _read(source, how)
     problem = inputs.problem
-    kept = np.ones(len(problem.codes), dtype=bool)
-    if source.classes or (len(problem.classes) < 2 and not inputs.network):
-        kept = np.isin(np.arange(len(kept)), inputs.pair().rows)
     inputs.announce()
     rows, script, is_plain = int(kept.sum()), checker or str(FULL_CHECKER), False
     lines, data = [], []
@@ -74,12 +78,15 @@ def export(
         lines.append(f"Wrote {count(rows, 'row')} to {output}.")
         data.append([output])
     if checker is not None:
-        obstacle = _why_not_plain(inputs)
+        obstacle = _why_not_plain(inputs, kept, family)
         is_plain = obstacle is None
         parts = _parts(
             inputs, format_version, is_plain=is_plain, has_problem_file=output is not None
         )
-        if format_version > 1:
+        if family is not None:
+            is_later = format_version > 1 or family != BINOMIAL
+            parts = parts - {"bundles"} | {"statuses" if is_later else "regression"}
+        elif format_version > 1:
             parts |= {"short", "enclosed_errors" if "smooth" in parts else "fewest_errors"}
             parts.add("enclosed_joint" if "smooth" in parts else "classifier")
         code = amalgamate(parts)
@@ -100,7 +107,20 @@ def export(
     return Exit.PROVED
 
 
-def _why_not_plain(inputs: Inputs) -> str | None:
+def _read(source: Source, how: dict[str, Any]) -> tuple[Inputs, Mask, str | None]:
+    """Return the inputs, the rows that count and, for a regression's design, its family."""
+    if model := counts_in(how):
+        inputs, design = read_design(source, model, not how["no_intercept"])
+        return replace(inputs, problem=design.problem), design.outcome.kept, design.outcome.family
+    refuse_options(["no_intercept"], "is for a regression here; give --family")
+    inputs = Inputs.read(source, allows_all=True)
+    kept = np.ones(len(inputs.problem.codes), dtype=bool)
+    if source.classes or (len(inputs.problem.classes) < 2 and not inputs.network):
+        kept = np.isin(np.arange(len(kept)), inputs.pair().rows)
+    return inputs, kept, None
+
+
+def _why_not_plain(inputs: Inputs, kept: Mask, family: str | None) -> str | None:
     """Say what keeps the checker's own reader from reading DATA just as it was read here."""
     source, problem = inputs.source, inputs.problem
     if inputs.network:
@@ -114,7 +134,8 @@ def _why_not_plain(inputs: Inputs) -> str | None:
         except ValueError as error:
             return f"{source.data} is not a plain CSV ({error})"
     names, points = problem.names, map(plain.point, range(len(plain.labels)))
-    if list(plain.labels) != [names[code] for code in problem.codes]:
+    labels = (as_counts(plain) if family == POISSON else plain).labels
+    if list(labels) != [names[code] for code in problem.codes] or (family and not kept.all()):
         return f"it would read other rows or labels from {source.data} than were read here"
     if hash_matrix(plain.width, points) != matrix_digest(problem.points):
         return f"it would read other columns or numbers from {source.data} than were read here"

@@ -50,7 +50,7 @@ def export_theorem(
         return rejected(error, as_json)
     cost, theorems = Cost(), []
     for number, (result, (claim, scope)) in enumerate(zip(results, claims, strict=True), start=1):
-        sentence = request.question.confirmation(claim, scope)
+        sentence = request.question.confirmation(claim, scope).partition("\n")[0]  # no statuses
         theorems.append(Theorem(cost, f"_{number}" if results[1:] else "", sentence))
         with console.killable():
             if isinstance(data, Inputs):

@@ -16,7 +16,7 @@ _VERBS = {
     "certify": "Prove classes separable or inseparable.",
     "check": "Confirm a certificate against its data.",
     "construct": "Build a network that separates the classes.",
-    "detect": "Prove whether a logistic regression is separated, and say why.",
+    "detect": "Prove whether a regression is separated, and say why.",
     "errors": "Prove how few rows a plane can get wrong, and list the suspects.",
     "export": "Write the problem for the standalone checker, or a checker for it.",
     "sweep": "Measure how often random networks separate.",

@@ -9,9 +9,10 @@ from typing import Any
 from certsep.claims.envelope import Result, document_of, proof_of
 from certsep.claims.joint.claim import JointClaim
 from certsep.claims.joint.rows import Sample
-from certsep.claims.regression.claim import KINDS
+from certsep.claims.regression.claim import BINOMIAL, KINDS
 from certsep.claims.regression.design import Design
-from certsep.claims.regression.rows import observations
+from certsep.claims.regression.result import Separation
+from certsep.claims.regression.rows import Rows
 from certsep.claims.separability.short import with_support, written_out
 from certsep.claims.separability.verify import pair_of
 from certsep.coq.proved import source
@@ -53,7 +54,9 @@ def require_module_name(path: str) -> None:
 
 def require_covered(result: Result[Any, Any]) -> None:
     """Refuse a certificate that Coq's proofs do not cover, by the names that its file has."""
-    document = document_of(result, 2)
+    if isinstance(result, Separation) and result.family != BINOMIAL:
+        raise InputError(f"Coq's proofs do not cover the {result.family} family")
+    document = document_of(result, 1 if isinstance(result, Separation) else 2)  # without statuses
     claim, witness = document["claim"]["kind"], document["witness"]["kind"]
     if claim not in _COVERED:
         raise InputError(f"Coq's proofs do not cover a claim of the kind {claim!r}")
@@ -67,8 +70,7 @@ def state(
     """Make `theorem` the claim of a certificate that is covered."""
     proof = proof_of(result)
     if isinstance(data, Design):
-        pair = observations(data.problem, data.outcome.kept, proof.claim.classes)
-        state_regression(theorem, proof, pair)
+        state_regression(theorem, proof, Rows.of(data, result.classes, proof.claim.fit_intercept))
         return
     require_covered_layers(network)
     if isinstance(proof.claim, JointClaim):

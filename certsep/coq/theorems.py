@@ -14,7 +14,7 @@ from certsep.claims.joint.codec import by_class
 from certsep.claims.joint.rows import Sample
 from certsep.claims.margin import Margin
 from certsep.claims.regression.claim import RegressionProof
-from certsep.claims.regression.rows import by_observation
+from certsep.claims.regression.rows import Rows
 from certsep.claims.separability.claim import PairProof
 from certsep.coq.cost import SHORTER, Cost
 from certsep.coq.syntax import (
@@ -192,9 +192,9 @@ def state_joint(theorem: Theorem, proof: JointProof, sample: Sample, network: Ne
     )
 
 
-def state_regression(theorem: Theorem, proof: RegressionProof, pair: Pair) -> None:
+def state_regression(theorem: Theorem, proof: RegressionProof, system: Rows) -> None:
     """State which observations of a logistic regression can be predicted perfectly."""
-    claim, listed_weights = proof.claim, proof.witness.weights
+    claim, listed_weights, pair = proof.claim, proof.witness.weights, system.digested
     rows, is_separated = _signed_rows(theorem, pair), np.isin(pair.rows, claim.separated_rows)
     inside, outside = np.flatnonzero(is_separated), np.flatnonzero(~is_separated)
     theorem.data += _sides(claim.classes[:2])
@@ -206,7 +206,7 @@ def state_regression(theorem: Theorem, proof: RegressionProof, pair: Pair) -> No
     theorem.statement = f"exactly_separated {kind} (points [] {separated}) (points [] {others})"
     theorem.add_plane(proof.witness.plane, len(rows))
     last = np.searchsorted(pair.rows, listed_weights.rows, side="right") - 1
-    found = by_observation(listed_weights, last, pair)
+    found = system.by_position(listed_weights, last)
     weights = dict(zip(found.rows, found.numerators, strict=True))
     theorem.add_weights([weights.get(at, found.denominator) for at in outside.tolist()])
 

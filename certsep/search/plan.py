@@ -4,10 +4,10 @@ Every candidate meets the same exact test, so a step that fails, or lies, costs 
 step for each norm is exact, and cannot fail.
 """
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator
 from typing import NamedTuple
 
-from certsep.exact.matrix import Matrix
+from certsep.exact.matrix import ExactMatrix
 from certsep.exact.system import FilteredSystem, Signs
 from certsep.runtime.deadline import Deadline
 from certsep.search import argmax_steps, preconditioning, steps
@@ -74,17 +74,7 @@ def follow(run: Run, *, unless_faint: bool = False) -> None:
     raise RuntimeError("exact pivoting ended short of the optimum")
 
 
-def decide(points: Matrix, signs: Signs, deadline: Deadline) -> Incumbent:
+def decide(points: ExactMatrix, signs: Signs, deadline: Deadline) -> Incumbent:
     """Find a direction that gives every row its sign strictly, or weights that cancel."""
     follow(run := Run(FilteredSystem.of(points, signs, False), _VERDICT, deadline))
     return run.best
-
-
-def strict_direction(
-    system: FilteredSystem, nearby: Sequence[int], deadline: Deadline
-) -> Sequence[int] | None:
-    """Find such a direction, from one that nearly is, or else prove that there is none."""
-    run = Run(system, _VERDICT, deadline, needs_weights=False)
-    run.nearby = nearby
-    follow(run)
-    return run.best.plane.coef if run.best.plane else None

@@ -38,6 +38,7 @@ class ReadOptions:
     sheet: Column | None = None
     array: str | None = None
     labelled: bool = True
+    measured: bool = False  # whether any column of numbers can be the label, as a count can
 
     def __post_init__(self) -> None:
         sheets = [] if self.sheet is None else [self.sheet]

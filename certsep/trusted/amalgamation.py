@@ -19,6 +19,8 @@ PARTS: dict[str, tuple[str, ...]] = {
     "joint": (),
     "classifier": (),
     "fewest_errors": (),
+    "families": (),
+    "statuses": (),
     "plain_csv": (),
     "problem_file": (),
     "dense": ("dense", "relu", "linear", "leaky"),

@@ -8,6 +8,7 @@ from fractions import Fraction
 import forged_errors
 import forged_fields
 import forged_joint
+import forged_regressions
 import pytest
 from helpers import (
     ROOT,
@@ -40,6 +41,7 @@ KINDS = [
     "near",
     *JOINT_KINDS,
     "errors",
+    "cone",
     "inseparable",
 ]  # as the specification orders them
 NETWORKS = {
@@ -55,6 +57,8 @@ def example(kind="separable"):
     document = json.loads(re.findall(r"```json\n(.*?)```", SPEC, re.DOTALL)[KINDS.index(kind)])
     if kind == "regression":
         return document, [[0], [0], [0], [1]], [0, 1, 1, 1]
+    if kind == "cone":
+        return document, *forged_regressions.EXAMPLES["multinomial"]
     files = {"separable": "corner", "bisector": "corner", "inseparable": "cross", "near": "cross"}
     files |= {"errors": "cross", "joint": "sizes", "classifier": "corner"}
     name = files.get(kind, "collinear")
@@ -94,6 +98,7 @@ def test_every_condition_is_specified_and_has_a_forgery():
         *forged_fields.CELLS,
         *forged_fields.REGRESSION,
         *forged_fields.SHORT,
+        *forged_regressions.FORGERIES,
         *forged_errors.FORGERIES,
         *forged_joint.FORGERIES,
     }

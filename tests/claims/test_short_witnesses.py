@@ -227,9 +227,10 @@ def test_an_unknown_version_is_refused(version, tmp_path):
 
 def test_version_2_holds_a_witness_of_version_1_unchanged():
     X, y = [[0], [1], [1]], [0, 0, 1]
-    for cert in (certsep.certify(X, y), certsep.detect_separation(X, y)):
-        assert as_document(cert, 2) == as_document(cert) | {"version": 2}
-        assert failed_condition(as_document(cert, 2), X, y) is None
+    cert = certsep.certify(X, y)
+    assert as_document(cert, 2) == as_document(cert) | {"version": 2}
+    for each in (cert, certsep.detect_separation(X, y)):  # which would add its statuses' proof
+        assert failed_condition(as_document(each) | {"version": 2}, X, y) is None
 
 
 @pytest.mark.parametrize("condition", forged_fields.SHORT)

@@ -51,6 +51,8 @@ def _can_be_label(variable: Variable, *, is_named: bool = False) -> bool:
     rows = variable.present
     if not len(rows) or variable.declared.fault or variable.declared.width:
         return False
+    if variable.options.measured and not variable.words:
+        return True
     whole = variable.whole_numbers(rows)
     sizes = list(collections.Counter(whole or variable.texts(rows)).values())
     are_names = sizes.count(1) > max(3, len(rows) // 2)
