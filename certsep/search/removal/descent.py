@@ -12,7 +12,6 @@ import contextlib
 import math
 
 import numpy as np
-from scipy import sparse
 
 from certsep.exact.float_view import Floats
 from certsep.exact.matrix import Mask
@@ -55,12 +54,12 @@ class Descents:
     @property
     def _suits_newton(self) -> bool:
         n_rows, width = self._table.rows.shape
-        return n_rows > tuning.REMOVAL_WORKING_ROWS and width <= tuning.MOST_FACTORED
+        return bool(n_rows > tuning.REMOVAL_WORKING_ROWS and width <= tuning.MOST_FACTORED)
 
     def _descend_softly(self) -> None:
         """Harden a soft margin, and remove the worst of the rows that it still gets wrong."""
         rows, removed = self._table.rows, self._removed.copy()
-        if sparse.issparse(rows) and math.prod(rows.shape) <= tuning.MOST_CELLS_MADE_DENSE:
+        if self._table.is_sparse and math.prod(rows.shape) <= tuning.MOST_CELLS_MADE_DENSE:
             rows = rows.toarray()
         plane = rows.mean(axis=0)
         for ridge in np.geomspace(*tuning.SOFT_RIDGES):

@@ -64,6 +64,7 @@ class Scout:
         self._rows, self._effort = table.rows, effort
         self._programme = CancellingProgramme(table.rows, effort)
         self._random = np.random.default_rng(0)
+        self._toll = tuning.SPARSE_TOLL if table.is_sparse else tuning.TOLL
         self._was_anchor = np.zeros(len(table.counts), dtype=bool)
 
     def through(
@@ -97,9 +98,8 @@ class Scout:
     ) -> Indices | None:
         """Cancel one row with others, at the least sum of their prices times their weights."""
         # A toll on every row keeps the overlap small, and away from the rows of the others.
-        toll = tuning.SPARSE_TOLL if sparse.issparse(self._rows) else tuning.TOLL
-        tolls = toll * (loads + self._random.uniform(0, 0.5, len(loads))) * (capacities < np.inf)
-        costs, limits = prices + tolls + 1e-5, np.where(capacities > 0, np.inf, 0)
+        tolls = (loads + self._random.uniform(0, 0.5, len(loads))) * (capacities < np.inf)
+        costs, limits = prices + self._toll * tolls + 1e-5, np.where(capacities > 0, np.inf, 0)
         costs[anchor], limits[anchor] = -tuning.ANCHOR_REWARD, 1
         self._programme.include(np.array([anchor]))
         rows = None

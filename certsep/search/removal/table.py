@@ -49,6 +49,10 @@ class Table:
             rows, basis = rows @ change, change if basis is None else basis @ change
         return cls(_of_length_one(rows), origins, counts, places, basis)
 
+    @property
+    def is_sparse(self) -> bool:
+        return self._basis is None
+
     def normal(self, plane: Floats) -> Floats:
         """Return a plane's normal in the system's view."""
         return (plane if self._basis is None else self._basis @ plane)[:-1]
