@@ -45,7 +45,7 @@ def _stretched(now: Iterate, penalties: Floats) -> Iterate:
     scores = now.scores
     for _ in range(tuning.STRETCH_STEPS):
         scores = scores[factor * scores < 1]
-        factor = max(float(scores.sum() / (scores @ scores + square)), factor)
+        factor = max(float(scores.sum() / (scores @ scores + square or 1)), factor)
     return Iterate(factor * now.normal, factor * now.scores)
 
 

@@ -15,9 +15,11 @@ from hypothesis import strategies as st
 from lying import FAULTS, crashes, every_engine
 
 import certsep
+from certsep.runtime.deadline import Deadline
 from certsep.search import euclidean, tuning
 from certsep.search import incumbent as evidence
 from certsep.search.engines import registry as engines
+from certsep.search.hinge import fit_plane
 
 
 def factor_with_many_levels():
@@ -190,3 +192,9 @@ def test_ctrl_c_does_not_wait_for_highs(monkeypatch):
     finally:
         release.set()
         signal.signal(signal.SIGINT, handler)
+
+
+def test_newtons_method_can_start_from_a_zero_plane():
+    X, y = gaussian(200, 3, gap=0.5)
+    signed = np.where(y, 1, -1)[:, None] * np.c_[X, np.ones(len(X))]
+    assert (signed @ fit_plane(signed, np.zeros(4), 1e-3, Deadline()) > 0).all()
