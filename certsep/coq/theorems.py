@@ -132,9 +132,8 @@ def require_covered_layers(network: Network) -> None:
     """Refuse any network but a chain of dense layers with piecewise-linear activations."""
     for number, layer in enumerate(network.layers, start=1):
         if layer.kind != "dense" or Relu.parse(layer.activation) is None:
-            name = layer.activation if layer.kind == "dense" else layer.kind
             raise InputError(
-                f"layer {number} is {name}, and Coq's proofs cover only dense layers "
+                f"layer {number} is {layer!r}, and Coq's proofs cover only dense layers "
                 "with ReLU, leaky ReLU or no activation"
             )
 

@@ -7,6 +7,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from graphs import X, op, saved, weights
 from helpers import FROZEN, ROOT, floats, rationals, run
 from hypothesis import given
 from hypothesis import strategies as st
@@ -112,7 +113,10 @@ def test_what_is_not_covered_is_refused_by_name():
     certsep.Network.dense([([[1, 0], [0, 1]], [0, 0])], "tanh").save("net.npz")
     assert_refused(export("data/corner.csv", "--network", "net.npz"), "the kind 'enclosure'")
     np.savez("net.npz", kinds=["maxpool"], activations=["linear"], groups0=[[0, 1]], inputs0=2)
-    assert_refused(export("data/corner.csv", "--network", "net.npz"), "layer 1 is maxpool")
+    assert_refused(export("data/corner.csv", "--network", "net.npz"), "layer 1 is <maxpool 2 -> 1>")
+    steps = op("MatMul", weights(2, 2)), op("Relu"), op("Add", X, "t0")
+    model = saved(Path(), [None, 2], *steps)
+    assert_refused(export("data/corner.csv", "--network", model), "<graph 2 -> 2, Add")
     structure = certsep.theory.Structure([1, 0], [0, 1, 2], "1/4", ["a", "b"])
     certsep.theory.sigmoid_network(structure).certificate.save("cells.json")
     result = run("export", "data/corner.csv", "--certificate", "cells.json", "--coq", "claim.v")

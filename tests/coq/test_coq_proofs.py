@@ -5,6 +5,7 @@ from decimal import Decimal
 from fractions import Fraction
 
 import pytest
+from graphs import op, saved, weights
 from helpers import run
 from in_coq import AXIOMS_OF_THE_REALS, NEEDS_COQ, axioms_in, coqc, printed_by
 
@@ -117,9 +118,30 @@ def test_a_regression_and_its_edit(workspace):
     assert_rejected_with(path, "(Positive, [1])", "(Positive, [0])")
 
 
+def test_a_joint_margin_and_its_edit(workspace):
+    (workspace / "row.csv").write_text("x,y\n-1,a\n0,b\n1,c\n")
+    path = exported(workspace, "certify", "row.csv", options=["--scheme", "joint"])
+    assert "(joint_margin 3 AnyPlane (points [] data)) (1 # 16)." in path.read_text("utf-8")
+    assert_accepted(path)
+    assert_rejected_with(path, "(2%nat, [1])", "(2%nat, [1.0000000001])")
+
+
+def test_iris_has_no_argmax_layer(workspace):
+    path = exported(workspace, "certify", "data/iris.csv", options=["--scheme", "joint"])
+    assert ": ~ jointly_separable 3 AnyPlane" in path.read_text("utf-8")
+    assert_accepted(path)
+
+
 def test_the_rings_after_their_compact_layer(workspace):
     run("construct", "relu", "data/three_rings.csv", "--method", "compact", "-o", "net.npz")
     assert_accepted(exported(workspace, "certify", "data/three_rings.csv", "--network", "net.npz"))
+
+
+def test_an_onnx_model_with_a_scaling_and_each_activation(workspace):
+    steps = [op("Mul", weights(2)), op("MatMul", weights(2, 4)), op("LeakyRelu", alpha=0.1)]
+    steps += [op("Gemm", weights(4, 5), weights(5)), op("Relu"), op("MatMul", weights(5, 3))]
+    model = saved(workspace, [None, 2], *steps)
+    assert_accepted(exported(workspace, "certify", "data/cross.csv", "--network", model))
 
 
 def test_a_bundle_in_another_norm_through_the_origin(workspace):
@@ -131,8 +153,8 @@ def test_a_bundle_in_another_norm_through_the_origin(workspace):
 
 def test_the_counterexample_to_claim_a_6_and_an_edit_of_its_layer(workspace):
     (workspace / "three.csv").write_text("u,v,label\n0,1,1\n1,0,0\n0,0,1\n")
-    weights, biases = [[0, 1 / 8], [1 / 8, 100], [0, 1 / 16]], [-1 / 16, -1 / 16, 1 / 16]
-    certsep.Network.dense([(weights, biases)]).save("net.npz")
+    W, b = [[0, 1 / 8], [1 / 8, 100], [0, 1 / 16]], [-1 / 16, -1 / 16, 1 / 16]
+    certsep.Network.dense([(W, b)]).save("net.npz")
     path = exported(workspace, "certify", "three.csv", "--network", "net.npz")
     top, bottom = re.findall(r"\((\d+) # (\d+)\)", path.read_text("utf-8"))[-1]
     promised = theory.random_margin_bound(gamma="1/16", n_points=3, radius=1).squared
