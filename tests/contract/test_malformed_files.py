@@ -157,7 +157,7 @@ def zeros(height, width):
 @pytest.mark.parametrize(
     ("path", "values"),
     [
-        (["version"], [0, 2]),
+        (["version"], [0, 3]),
         (["labels"], [["a"], ["a", "b", None]]),
         (["points"], [zeros(2, 3)]),
         (
