@@ -65,6 +65,7 @@ JOBS: dict[str, tuple[Callable[[], Data], Callable[..., Answer]]] = {
     "test-softmax": (_test, softmax),
     "train": (_train, proved),
     "test-margin": (_test, partial(proved, margin="bounds")),
+    "test-exact": (_test, partial(proved, margin="exact")),
 }
 
 

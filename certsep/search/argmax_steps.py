@@ -45,6 +45,12 @@ def pairs_in_doubt(run: Run) -> Iterator[tuple[Run, Indices]]:
         yield Run(part, options, run.deadline), rows
 
 
+def is_too_faint(run: Run) -> bool:
+    """Whether the engines have failed to find a verdict, on a system that is small enough to write."""
+    fits = len(run.system.signs) * run.system.dimension <= tuning.MOST_CELLS_MADE_DENSE
+    return run.system.is_joint and fits and not run.best.has_verdict
+
+
 def newton_scout(run: Run) -> Iterator[Candidate]:
     """Harden a soft margin to the end, which as a rule leaves the very support."""
     start, verdict_only = run.proposal, run.options.margin == "skip"

@@ -5,12 +5,14 @@ step for each norm is exact, and cannot fail.
 """
 
 from collections.abc import Callable, Iterable, Iterator
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
+from certsep.exact.linear import objects
 from certsep.exact.matrix import ExactMatrix
 from certsep.exact.system import FilteredSystem, Signs
 from certsep.runtime.deadline import Deadline
 from certsep.search import argmax_steps, preconditioning, steps
+from certsep.search.argmax.system import FilteredArgmax
 from certsep.search.incumbent import Candidate, Incumbent
 from certsep.search.options import Options
 from certsep.search.run import Run
@@ -33,6 +35,18 @@ def _overlapping_pair(run: Run) -> Iterator[Candidate]:
             yield Candidate(rows[list(weights.rows)].tolist(), weights.numerators)
 
 
+def _written_out(run: Run) -> Iterator[Candidate]:
+    """Follow the plan for an argmax system's rows as a plain table, which can be preconditioned."""
+    system = cast(FilteredArgmax, run.system)
+    run.enter("the rows written out")
+    found = decide(system.written_out(), system.signs, run.deadline)
+    if found.plane:
+        table = objects(found.plane.coef).reshape(system.rivals.n_classes, -1)
+        yield Candidate((), (), list(table[:, : system.points.dimension].ravel()))
+    elif found.weights:
+        yield Candidate(found.weights.rows, found.weights.numerators)
+
+
 PLAN = [
     Step(lambda run: run.nearby is not None, steps.from_nearby),
     Step(steps.is_small_verdict, steps.least_squares),
@@ -49,6 +63,7 @@ PLAN = [
     Step(steps.is_large_overlap, steps.vertex_scout),
     Step(lambda run: not run.best.has_verdict, steps.seek_verdict),
     Step(preconditioning.is_needed_after_all, preconditioning.seek_verdict),
+    Step(argmax_steps.is_too_faint, _written_out),
     Step(preconditioning.serves_margin, preconditioning.seek_support),
     Step(lambda run: not run.has_sought_margin, steps.seek_margin),
     Step(preconditioning.serves_margin_after_all, preconditioning.seek_support),

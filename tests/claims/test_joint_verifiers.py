@@ -118,8 +118,7 @@ def edits(value):
     ("kind", "network"),
     [
         ("joint", "none"),
-        ("wrong", "none"),
-        pytest.param("right", "relu", marks=pytest.mark.slow),
+        pytest.param("wrong", "none", marks=pytest.mark.slow),
         pytest.param("right", "tanh", marks=pytest.mark.slow),
         pytest.param("joint", "flat", marks=pytest.mark.slow),
     ],

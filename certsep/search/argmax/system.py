@@ -13,9 +13,10 @@ from typing import ClassVar, cast
 import numpy as np
 
 from certsep.exact.argmax import ArgmaxSystem, Rivals
+from certsep.exact.assemble import with_ones
 from certsep.exact.cycles import Cycle, Edge, circulation_within, least_mean_cycle
-from certsep.exact.linear import Integers
-from certsep.exact.matrix import ExactMatrix, ExactRows, Indices, Mask, Rows
+from certsep.exact.linear import Integers, bit_length
+from certsep.exact.matrix import ExactMatrix, ExactRows, Indices, Mask, Matrix, Rows
 from certsep.exact.sparse_matrix import require_room
 from certsep.exact.system import FilteredSystem, Plane, Residual, Weights
 from certsep.runtime.deadline import Deadline
@@ -41,6 +42,16 @@ class _Selection(ExactRows):
         return self._table.integer_rows(self._rows[wanted])
 
 
+def _spread(cells: Integers, rivals: Rivals, rows: Rows) -> Integers:
+    """Put each row's point in the place of its class, and negated in that of its rival."""
+    if cells.dtype.kind in "iu":
+        cells = cells.astype(np.int64 if bit_length(cells) < 63 else object)
+    _, own, others = rivals.parts(rows)
+    table = np.zeros((len(rows), rivals.n_classes, cells.shape[1]), dtype=cells.dtype)
+    table[range(len(rows)), own], table[range(len(rows)), others] = cells, -cells
+    return table.reshape(len(rows), -1)
+
+
 class _KeslerRows(ExactRows):
     """The rows (e_y - e_k) ⊗ x, of which only those that are asked for are written."""
 
@@ -59,13 +70,8 @@ class _KeslerRows(ExactRows):
     def integer_rows(self, rows: Rows | slice) -> tuple[Integers, list[int]]:
         rows = np.arange(self.n_rows)[rows] if isinstance(rows, slice) else rows
         require_room((len(rows), self.n_columns))
-        points, own, rivals = self._rivals.parts(rows)
-        cells, denominators = self._points.integer_rows(points)
-        kind = np.int64 if self._points.bit_length(points) < 63 else object
-        table = np.zeros((len(rows), self._rivals.n_classes, cells.shape[1]), dtype=kind)
-        table[range(len(rows)), own] = cells = cells.astype(kind)
-        table[range(len(rows)), rivals] = -cells
-        return table.reshape(len(rows), -1), denominators
+        cells, denominators = self._points.integer_rows(self._rivals.parts(rows)[0])
+        return _spread(cells, self._rivals, rows), denominators
 
     def products(
         self, rows: Rows, others: Rows | None, columns: Indices, deadline: Deadline
@@ -196,6 +202,13 @@ class FilteredArgmax(FilteredSystem):
         first = dict(zip(self.rivals.edges(rows)[::-1], range(len(rows))[::-1], strict=True))
         cycle = least_mean_cycle({e: Fraction(at) for e, at in first.items()}, self.n_levels)
         return [rows[first[edge]] for edge in cycle.edges] if cycle else []
+
+    def written_out(self) -> Matrix:
+        """Return every row, with any intercept after each class's coefficients."""
+        points, rows = self.points.features.dense(), np.arange(self.rivals.n_rows)
+        points = with_ones(points) if self.has_intercept else points
+        cells = points.values[self.rivals.parts(rows)[0]]
+        return Matrix(_spread(cells, self.rivals, rows), points.denominator)
 
     def pair(self, negative: int, positive: int) -> tuple[FilteredSystem, Indices]:
         """Return the system of two classes alone, and the row here that each of its rows is."""
