@@ -46,7 +46,7 @@ def pairs_in_doubt(run: Run) -> Iterator[tuple[Run, Indices]]:
 
 
 def is_too_faint(run: Run) -> bool:
-    """Whether the engines have failed to find a verdict, on a system that is small enough to write."""
+    """Whether the engines have found no verdict, on a system that is small enough to write."""
     fits = len(run.system.signs) * run.system.dimension <= tuning.MOST_CELLS_MADE_DENSE
     return run.system.is_joint and fits and not run.best.has_verdict
 

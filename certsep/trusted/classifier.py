@@ -23,13 +23,11 @@ from certsep.trusted.joint import (
     coded_rows,
     lead_over,
     least_leads,
-    margin_bounds,
-    n_features,
     validate_argmax,
 )
 from certsep.trusted.kernel import least_product, signed_row
-from certsep.trusted.pairs import DUAL_NORM, MARGIN, check_layers, squared_norm
-from certsep.trusted.words import count, scope
+from certsep.trusted.pairs import DUAL_NORM, MARGIN, check_layers, n_features, squared_norm
+from certsep.trusted.words import count, margin_bounds, scope
 
 
 def read_best(document: Any) -> Certificate:

@@ -16,8 +16,8 @@ from certsep.trusted.base import (
 )
 from certsep.trusted.digest import check_digest
 from certsep.trusted.kernel import INTERCEPT, least_score, signed_row, weighted_sum
-from certsep.trusted.pairs import MARGIN, WEIGHTS, check_layers, squared_norm
-from certsep.trusted.words import root, scope
+from certsep.trusted.pairs import MARGIN, WEIGHTS, check_layers, n_features, squared_norm
+from certsep.trusted.words import margin_bounds, scope
 
 JOINT = {"classes": [str], "fit_intercept": bool}
 JOINT_MARGIN = JOINT | MARGIN | {"norm": ("2",)}
@@ -85,11 +85,6 @@ def check_joint_overlap(gap: list[Fraction]) -> None:
     require(not any(gap), "joint-overlap", "the weighted rows do not cancel")
 
 
-def n_features(problem: Problem) -> int:
-    """Return the width of a point after every layer."""
-    return len(problem.layers[-1].weight.rows) if problem.layers else problem.width
-
-
 def check_joint_layer(cert: Certificate, width: int) -> list[list[int]]:
     """29. Each class has d coefficients. Return them with its intercept, which may have to be 0."""
     require(len(cert.coef[0]) == width, "joint-layer", f"each class needs {width} coefficients")
@@ -139,13 +134,6 @@ def joint_verdict(cert: Certificate, problem: Problem) -> str:
     answer = "separable" if cert.kind == "jointly-separable" else "not separable"
     layers = "one argmax layer" + ("" if cert.fit_intercept else " without intercepts")
     return f"{scope(cert, problem)}, are {answer} by {layers}"
-
-
-def margin_bounds(cert: Certificate) -> str:
-    """Give a margin, or its bounds rounded outwards."""
-    low, high = root(cert.lower_squared, "ROUND_DOWN"), root(cert.upper_squared, "ROUND_UP")
-    is_exact = cert.lower_squared == cert.upper_squared
-    return f"{low} (exact)" if is_exact else f"between {low} and {high}"
 
 
 def confirm_joint(cert: Certificate, problem: Problem) -> list[str]:

@@ -19,7 +19,7 @@ from certsep.trusted.base import (
 )
 from certsep.trusted.digest import check_digest
 from certsep.trusted.kernel import INTERCEPT, least_score, signed_row, weighted_sum
-from certsep.trusted.words import root, scope
+from certsep.trusted.words import margin_bounds, scope
 
 PAIR = {"classes": list, "fit_intercept": bool}
 MARGIN = {"norm": ("1", "2", "inf"), "lower_squared": ratio, "upper_squared": ratio}
@@ -56,6 +56,11 @@ def squared_norm(vector: Iterable[Fraction | int], norm: str) -> Fraction | int:
     if norm == "2":
         return sum(size * size for size in sizes)
     return (sum(sizes) if norm == "1" else max(sizes)) ** 2
+
+
+def n_features(problem: Problem) -> int:
+    """Return the width of a point after every layer."""
+    return len(problem.layers[-1].weight.rows) if problem.layers else problem.width
 
 
 def check_layers(cert: Certificate, problem: Problem) -> None:
@@ -135,7 +140,7 @@ def confirm_pair(cert: Certificate, problem: Problem, plane_of: Any = None) -> l
     """Hold either claim to all of its conditions, in order, and say what is proved."""
     signs, support = support_of(cert, problem)
     gap, how = check_convex(cert, support.values()), (cert.fit_intercept, cert.precision)
-    width = len(problem.layers[-1].weight.rows) if problem.layers else problem.width
+    width = n_features(problem)
     if cert.kind == "inseparable":
         check_few_rows(cert, width)
         check_common_point(gap)
@@ -144,9 +149,7 @@ def confirm_pair(cert: Certificate, problem: Problem, plane_of: Any = None) -> l
     rows = ((i, support.get(i) or signed_row(problem, i, signs[i], *how)) for i in signs)
     check_lower_bound(cert, plane, check_separation(plane, rows))
     check_upper_bound(cert, gap)
-    low, high = root(cert.lower_squared, "ROUND_DOWN"), root(cert.upper_squared, "ROUND_UP")
-    is_exact = cert.lower_squared == cert.upper_squared
-    margin = f"{low} (exact)" if is_exact else f"between {low} and {high}"
+    margin = margin_bounds(cert)
     return [f"{verdict(cert, problem)}; the maximum margin in norm {cert.norm} is {margin}"]
 
 

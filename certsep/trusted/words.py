@@ -21,6 +21,13 @@ def root(square: Fraction, rounding: str) -> str:
     return format(value, "f" if -7 < value.adjusted() < 15 else "e")
 
 
+def margin_bounds(cert: Certificate) -> str:
+    """Give a margin, or its bounds rounded outwards."""
+    low, high = root(cert.lower_squared, "ROUND_DOWN"), root(cert.upper_squared, "ROUND_UP")
+    is_exact = cert.lower_squared == cert.upper_squared
+    return f"{low} (exact)" if is_exact else f"between {low} and {high}"
+
+
 def count(number: int, noun: str) -> str:
     """Write a number with its noun."""
     return f"{number} {noun}" if number == 1 else f"{number} {noun}s"

@@ -62,6 +62,7 @@ def test_a_network_as_the_classifier_is_the_network_that_check_takes(name):
     )
     assert f"certsep check c {SIZES} --network {name}" in Path("r").read_text("utf-8")
     assert "the network makes no error" in run("check", "c", SIZES, "--network", name).out
+    assert '"is_last_layer": true' in run("check", "c", SIZES, "--network", name, "--json").out
     run("export", SIZES, "--network", name, "-o", "p", "--checker", "k.py", "--format-version", 2)
     assert "the network makes no error" in python("-I", "-S", "k.py", "c", "p").out
 

@@ -204,7 +204,7 @@ def test_a_time_limit_keeps_the_wrong_rows():
         certify_classifier(([1], -1), *LINE, time_limit=1000)
     found = raised.value.partial.certificate
     assert (found.wrong_rows, found.best) == ((1,), None)
-    assert str(certsep.check(found, *LINE)) == "the classifier makes 1 error"
+    assert str(certsep.check(found, *LINE)) == "the classifier makes 1 error on the classes a and b"
     assert failed_condition(as_document(found), *LINE) is None
 
 

@@ -13,6 +13,8 @@ from hypothesis import strategies as st
 from lying import FAULTS, every_engine
 from scipy import sparse
 from sklearn.datasets import load_digits, load_iris, load_wine
+from sklearn.linear_model import RidgeClassifier
+from sklearn.neural_network import MLPClassifier
 
 import certsep
 from certsep import InputError, Network, UndecidedError, certify_joint
@@ -93,6 +95,15 @@ def test_classes_may_overlap_jointly_and_in_no_pair():
     assert {rival for _, rival in cert.weights} == {"a", "b", "c"}
 
 
+@pytest.mark.parametrize("tiny", [0, Fraction(1, 10**30)])
+def test_a_difference_that_floats_cannot_see_decides(tiny):
+    points, y = PINWHEEL
+    X = [[u, v, u + v + tiny * (label == "a")] for (u, v), label in zip(points, y, strict=True)]
+    cert = certify_joint(X, y, margin="skip")
+    assert cert.separable == bool(tiny) == ("the rows written out" in cert.notes["rungs"])
+    assert_jointly_proved(cert, X, y)
+
+
 def test_an_overlapping_pair_is_the_witness():
     X, y = load_iris(return_X_y=True)
     cert = certify_joint(X, y)
@@ -100,7 +111,7 @@ def test_an_overlapping_pair_is_the_witness():
     assert "only 1 and 2 as rivals" in str(cert)
 
 
-@pytest.mark.parametrize("load", [load_wine, load_digits])
+@pytest.mark.parametrize("load", [load_wine, pytest.param(load_digits, marks=pytest.mark.slow)])
 def test_real_tables_need_no_pivoting(load):
     X, y = load(return_X_y=True)
     cert = certify_joint(X, y)
@@ -171,6 +182,16 @@ def test_enclosed_features_may_be_proved_to_overlap(X, y, network, fit_intercept
     cert = certify_joint(X, y, network=network, fit_intercept=fit_intercept)
     assert (cert.separable, cert.weights) == (False, None)
     assert failed_condition(as_document(cert), X, y, network) is None
+
+
+def test_a_classifier_given_as_the_network_gets_a_hint(caplog):
+    model = MLPClassifier((3,), solver="lbfgs", tol=1, random_state=0).fit(*LINE)
+    for ask in (certify_joint, certsep.certify_multiclass):
+        caplog.clear()
+        ask(*LINE, network=model)
+        assert "certify_classifier" in caplog.text
+        with pytest.raises(InputError, match="use certify_classifier"):
+            ask(*LINE, network=RidgeClassifier().fit(*LINE))
 
 
 def test_it_is_saved_as_version_2_and_pickles(tmp_path):

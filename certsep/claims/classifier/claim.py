@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from certsep.claims.envelope import Proof, Result
-from certsep.claims.joint.claim import MOST_CLASSES
+from certsep.claims.joint.claim import MOST_CLASSES, name_classes
 from certsep.claims.margin import Margin, describe_margin
 from certsep.claims.separability.claim import Claim
 from certsep.exact.linear import Integers
@@ -102,7 +102,7 @@ class ClassifierClaim:
         return self.optimum.margin if self.optimum else None
 
     def __str__(self) -> str:
-        return f"the classifier {state_errors(self)}{state_margins(self)}"
+        return state_verdict(self) + state_margins(self)
 
     def __repr__(self) -> str:
         return f"<Claim: {self}>"
@@ -125,6 +125,11 @@ def state_errors(claim: ClassifierClaim) -> str:
     """Say how many rows the classifier gets wrong."""
     wrong = len(claim.wrong_rows)
     return f"makes {count(wrong, 'error')}" if wrong else "makes no error"
+
+
+def state_verdict(claim: ClassifierClaim) -> str:
+    """State a claim without its margins."""
+    return f"the classifier {state_errors(claim)} on the classes {name_classes(claim.classes)}"
 
 
 def state_margins(claim: ClassifierClaim) -> str:

@@ -67,6 +67,6 @@ QUESTION = Question(
     codec.decode,
     verify,
     words.confirmation,
-    words.record,
+    words.confirmed_record,
     later_witnesses=codec.WITNESSES,
 )

@@ -5,6 +5,7 @@ from certsep.claims.classifier.claim import (
     ClassifierProof,
     state_errors,
     state_margins,
+    state_verdict,
 )
 from certsep.claims.envelope import Json, label_record
 from certsep.claims.joint.claim import name_classes
@@ -33,12 +34,15 @@ def record(claim: ClassifierClaim) -> Json:
     }
 
 
+def confirmed_record(claim: ClassifierClaim) -> Json:
+    """Give them as `check` does, with whether the classifier is the end of the given network."""
+    return record(claim) | {"is_last_layer": claim.is_last_layer}
+
+
 def describe_certificate(proof: ClassifierProof, name_rows: NameRows = by_position) -> str:
     """Explain a certificate in a few lines."""
     claim, word = proof.claim, "Wrong" if proof.claim.wrong_rows else "Right"
-    lines = [
-        f"{word}: the classifier {state_errors(claim)} on the classes {name_classes(claim.classes)}."
-    ]
+    lines = [f"{word}: {state_verdict(claim)}."]
     if claim.margin:
         lines.append(f"Its margin: {describe_margin(claim.margin)}")
         lines.append(f"The least lead is that of {name_rows(proof.witness.nearest)}")

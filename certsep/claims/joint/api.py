@@ -5,7 +5,8 @@ from typing import Any, Literal
 from certsep.claims.joint.prove import prove
 from certsep.claims.joint.result import JointCertificate
 from certsep.claims.joint.rows import Sample
-from certsep.network.model import Network, fitted_to
+from certsep.claims.separability.api import features_for
+from certsep.network.model import Network
 from certsep.problem import Problem
 from certsep.runtime.deadline import Deadline
 from certsep.search.options import Options
@@ -65,4 +66,4 @@ def certify_joint(
     """
     options = Options.of(2, fit_intercept, margin, solver, time_limit)
     deadline, problem = Deadline(options.time_limit), Problem.of(X, y)
-    return prove(Sample.whole(problem), fitted_to(problem.points, network), options, deadline, {})
+    return prove(Sample.whole(problem), features_for(problem, network), options, deadline, {})

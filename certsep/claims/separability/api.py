@@ -1,11 +1,12 @@
 """The public functions: `certify`, `certify_sets` and `certify_multiclass`."""
 
+import logging
 from typing import Any, Literal
 
 from certsep.claims.separability.prove import prove
 from certsep.claims.separability.result import Certificate
 from certsep.claims.separability.tasks import Batch, tasks_of
-from certsep.errors import UndecidedError
+from certsep.errors import InputError, UndecidedError
 from certsep.exact.convert import as_matrix
 from certsep.network import Network
 from certsep.network.model import fitted_to
@@ -150,7 +151,7 @@ def certify_multiclass(
     <Certificate: b and the rest are not linearly separable>
     """
     options, problem = Options.of(norm, fit_intercept, margin, solver, time_limit), Problem.of(X, y)
-    network = fitted_to(problem.points, network)
+    network = features_for(problem, network)
     batch = Batch(problem, network, options, tasks_of(problem, scheme, [len(network)]), {})
     found = {}
     for task, proved, limit in batch.answers(executor, Deadline()):
@@ -165,4 +166,14 @@ def certify_multiclass(
 def _certify(
     problem: Problem, network: Network | None, options: Options, deadline: Deadline
 ) -> Certificate:
-    return prove(problem.only_pair(), fitted_to(problem.points, network), options, deadline, {})
+    return prove(problem.only_pair(), features_for(problem, network), options, deadline, {})
+
+
+def features_for(problem: Problem, network: object) -> Network:
+    """Take a user's network. A fitted classifier may be meant to be verified, so say it is not."""
+    if hasattr(network, "classes_"):
+        hint = "to verify its own predictions, use certify_classifier"
+        if hasattr(network, "coef_"):
+            raise InputError(f"a {type(network).__name__} is no network; {hint}")
+        logging.getLogger("certsep").warning("this asks about the classifier's outputs; %s", hint)
+    return fitted_to(problem.points, network)

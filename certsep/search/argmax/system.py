@@ -206,7 +206,7 @@ class FilteredArgmax(FilteredSystem):
     def written_out(self) -> Matrix:
         """Return every row, with any intercept after each class's coefficients."""
         points, rows = self.points.features.dense(), np.arange(self.rivals.n_rows)
-        points = with_ones(points) if self.has_intercept else points
+        points = with_ones(points).dense() if self.has_intercept else points
         cells = points.values[self.rivals.parts(rows)[0]]
         return Matrix(_spread(cells, self.rivals, rows), points.denominator)
 
