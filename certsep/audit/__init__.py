@@ -2,6 +2,6 @@
 
 from certsep.audit.data import audit_data
 from certsep.audit.findings import Audit, Finding, LayerAudit, MethodAudit
-from certsep.audit.hunting import Hunt, hunt
+from certsep.audit.hunting import Hunt, hunt, tighten
 
-__all__ = ["Audit", "Finding", "Hunt", "LayerAudit", "MethodAudit", "audit_data", "hunt"]
+__all__ = ["Audit", "Finding", "Hunt", "LayerAudit", "MethodAudit", "audit_data", "hunt", "tighten"]

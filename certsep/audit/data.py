@@ -1,28 +1,21 @@
 """Holding every theorem's bound against one data set."""
 
+from collections.abc import Callable, Iterator, Sequence
 from fractions import Fraction
 from typing import Any
 
-from certsep.audit import random_layers, relu_layers, sigmoid_layers
-from certsep.audit.findings import Audit, Finding
-from certsep.errors import InputError
-from certsep.exact.arguments import positive, probability, whole
+from certsep.audit.auditor import AuditOptions, Auditor, Subject, why_too_large
+from certsep.audit.choosing import chosen
+from certsep.audit.findings import UNDECIDED, Audit, Finding, out_of_reach
+from certsep.audit.parts import GIVEN_LAYER, PARTS, Part
+from certsep.claims.margin import Margin, Partial
+from certsep.errors import InputError, UndecidedError
 from certsep.network.layer import is_pool
 from certsep.network.model import Network, fitted_to
 from certsep.problem import Problem
-from certsep.search.options import seconds
-from certsep.theory.sample import Sample, Scales
-
-
-class AuditOptions:
-    """An audit's options. γ and R are validated later, against the data."""
-
-    def __init__(
-        self, gamma: Any, radius: Any, eta: Any, constant: Any, time_limit: Any, trials: Any
-    ) -> None:
-        self.gamma, self.radius = gamma, radius
-        self.eta, self.constant = probability("eta", eta), positive("constant", constant)
-        self.time_limit, self.trials = seconds(time_limit), whole("trials", trials, 0)
+from certsep.runtime.deadline import Deadline, OutOfTimeError
+from certsep.runtime.text import by_position, quoted
+from certsep.theory.relu.construction import TooLargeError
 
 
 def audit_data(
@@ -36,6 +29,10 @@ def audit_data(
     constant: Any = 48,
     time_limit: float | None = None,
     trials: int = 100,
+    only: Sequence[str] | None = None,
+    width: int | None = None,
+    total_time_limit: float | None = None,
+    on_finding: Callable[[Finding], object] | None = None,
 ) -> Audit:
     """Hold each statement of the papers against a data set.
 
@@ -50,43 +47,116 @@ def audit_data(
     time_limit : float, optional
         Seconds for each search for a maximum margin, after which its bounds so far are used.
     trials : int
-        How many random layers the experiment on widths draws; 0 skips it.
+        The most random layers that any one experiment draws; 0 skips them all.
+    only : list of str, optional
+        The statements to audit, such as ``["Theorem 2.3", "Min-Chung"]``, and any of the tables
+        ``"Methods"`` and ``"Widths"``. What is chosen is never left out for being slow.
+    width : int, optional
+        That of the best layer and of the ceiling. By default N, up to 300.
+    total_time_limit : float, optional
+        Seconds for the whole audit, after which the remaining statements are undecided.
+    on_finding : callable, optional
+        Is called with each finding as it is made.
 
     Examples
     --------
-    >>> audit = audit_data([[1, 0], [-1, 0]], [1, 0])
-    >>> finding = next(each for each in audit.findings if each.statement == "Theorem 2.3")
+    >>> audit = audit_data([[1, 0], [-1, 0]], [1, 0], only=["Theorem 2.3"])
+    >>> (finding,) = audit.findings
     >>> finding.status, finding.bound.squared
     ('proved here', Fraction(1, 1312))
     """
-    options = AuditOptions(gamma, radius, eta, constant, time_limit, trials)
-    problem = Problem.of(X, y)
-    layer = fitted_to(problem.points, network)[:1]
-    return run_audit(problem, Sample.of(problem), layer, options)
+    given = {"gamma": gamma, "radius": radius, "eta": eta, "constant": constant, "trials": trials}
+    given |= {"only": only, "width": width}
+    options = AuditOptions(given | {"time_limit": time_limit, "total_time_limit": total_time_limit})
+    if on_finding is not None and not callable(on_finding):
+        raise InputError(f"on_finding must be a function, not {quoted(on_finding)}")
+    deadline, problem = Deadline(options.total_time_limit), Problem.of(X, y)
+    subject = Subject(problem, by_position, fitted_to(problem.points, network)[:1])
+    run = AuditRun(subject, options, deadline)
+    for finding in run.findings():
+        if on_finding is not None:
+            on_finding(finding)
+    return run.so_far()
 
 
-def run_audit(problem: Problem, sample: Sample, layer: Network, options: AuditOptions) -> Audit:
-    """Audit a problem, given also as a sample, and a network of one layer or none."""
-    for each in layer.layers:
-        if each.activation != "relu":
-            raise InputError(f"the layer to audit must be relu, not {each.activation}")
-        if is_pool(each):
-            raise InputError("the layer to audit must have weights, and this one is a pool")
-    scales = Scales.of(sample.geometry, options.gamma, options.radius)
-    best = relu_layers.BestMargins(problem, sample, options.time_limit)
-    built = relu_layers.build_all(sample, scales)
-    narrowest = min(each.width for each in built.values())
-    given, on_layer = None, list[Finding]()
-    if layer.layers:
-        given, on_layer = relu_layers.audit_layer(sample, scales, layer, best)
-    eta, constant = options.eta, options.constant
-    widths = random_layers.brief_widths(problem, sample, scales, eta, constant, options.trials)
-    findings = (
-        *relu_layers.findings(sample, scales, built),
-        *random_layers.probability_findings(sample, scales, constant),
-        *random_layers.width_findings(widths, eta, narrowest),
-        *sigmoid_layers.findings(problem.points, sample),
-        *on_layer,
-    )
-    methods = tuple(relu_layers.method_audit(each, best) for each in built.values())
-    return Audit(sample.geometry, scales.gamma, scales.radius, findings, methods, given, widths)
+class AuditRun:
+    """An audit under way. It starts by measuring the data and deciding if they are separable.
+
+    Attributes
+    ----------
+    rows : dict
+        The statements and tables that were chosen, and what each is about.
+    """
+
+    def __init__(self, subject: Subject, options: AuditOptions, deadline: Deadline) -> None:
+        for each in subject.layer.layers:
+            if each.activation != "relu":
+                raise InputError(f"the layer to audit must be relu, not {each.activation}")
+            if is_pool(each):
+                raise InputError("the layer to audit must have weights, and this one is a pool")
+        self._parts = [part for part in PARTS if subject.layer.layers or part is not GIVEN_LAYER]
+        every = {name: about for part in self._parts for name, about in part.rows.items()}
+        self.rows = {name: every[name] for name in chosen(options.only, list(every))}
+        self._found: list[Finding] = []
+        self._raw_margin: Margin | None = None
+        self._is_cut_short = False
+        try:
+            self._auditor = Auditor(subject, options, deadline)
+        except OutOfTimeError as error:
+            message = f"{deadline.explain(error)} before δ was measured"
+            raise UndecidedError(message, Partial()) from None
+        try:
+            self._raw_margin = self._auditor.best_margin("data", Network(()))
+        except OutOfTimeError:
+            self._is_cut_short = True
+
+    def findings(self) -> Iterator[Finding]:
+        """Do each chosen part, and yield its findings as they come."""
+        for part in self._parts:
+            if self.rows.keys() & part.rows.keys():
+                for finding in self._findings_of(part):
+                    if finding.statement in self.rows:
+                        self._found.append(finding)
+                        yield finding
+
+    def so_far(self) -> Audit:
+        """Return all that has been found."""
+        auditor, scales = self._auditor, self._auditor.scales
+        return Audit(
+            auditor.sample.geometry,
+            scales.gamma,
+            scales.radius,
+            tuple(self._found),
+            tuple(auditor.methods),
+            auditor.layer,
+            tuple(auditor.widths),
+            auditor.sample.classes,
+            self._raw_margin,
+            auditor.margins,
+            tuple(auditor.evidence),
+            tuple(auditor.notes),
+            self._is_cut_short,
+        )
+
+    def _findings_of(self, part: Part) -> Iterator[Finding]:
+        """Run a part. If a limit stops it, say so of each of its rows that is left."""
+        left, deadline = dict(part.rows), self._auditor.deadline
+        try:
+            deadline.tick(next(iter(left)))
+            for finding in part.run(self._auditor):
+                del left[finding.statement]
+                yield finding
+        except TooLargeError as error:
+            yield from (out_of_reach(*row, why_too_large(error)) for row in left.items())
+        except UndecidedError as error:
+            yield from self._undecided(left, str(error))
+        except OutOfTimeError as error:
+            self._is_cut_short = True
+            yield from self._undecided(left, deadline.explain(error))
+
+    def _undecided(self, rows: dict[str, str], why: str) -> Iterator[Finding]:
+        for name, about in rows.items():
+            if about:
+                yield Finding(name, about, False, why, None, None, UNDECIDED)
+            else:
+                self._auditor.notes.append(f"The table of {name.lower()} is unfinished: {why}.")

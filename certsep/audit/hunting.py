@@ -4,23 +4,26 @@ from __future__ import annotations
 
 import copy
 import inspect
-from collections.abc import Callable
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from certsep.audit.choosing import chosen
 from certsep.audit.reproduction import reproduction
 from certsep.audit.statements import STATEMENTS
 from certsep.errors import InputError
-from certsep.exact.arguments import whole
+from certsep.exact.arguments import rational, whole
 from certsep.runtime.deadline import Deadline
-from certsep.runtime.text import quoted
+from certsep.runtime.text import count, quoted
+from certsep.theory.quantity import Quantity, rounded_down
 
 if TYPE_CHECKING:
     from hypothesis.strategies import SearchStrategy
 
-Statement = Callable[[Any, Any], bool]
+Statement = Callable[[Any, Any], Any]
+_DIMENSIONS = 1, 4  # of the data that a user's statement gets by default
 
 
 @dataclass(frozen=True, repr=False)
@@ -32,31 +35,44 @@ class Hunt:
     statement : str
         The first line of the function's docstring, or its name.
     examples : int
-        How many data sets were tried, up to and including the first counterexample.
+        How many data sets were drawn. A statement that says True or False stops at its first
+        counterexample.
     counterexample : (X, y) or None
         The simplest that was found.
     reproduction : str or None
         A Python program that fails on it.
+    least : Quantity or None
+        For a statement that gives a ratio, the least that was found. Below 1 the bound is false.
+    example : (X, y) or None
+        The data that has it.
+    steps : int
+        How many more data sets the local search tried.
     """
 
     statement: str
     examples: int
     counterexample: tuple[Any, Any] | None
     reproduction: str | None
+    least: Quantity | None = None
+    example: tuple[Any, Any] | None = None
+    steps: int = 0
 
     def __str__(self) -> str:
+        lines, where = [self.statement], f" at example {self.examples:,}"
+        tried = f"{self.examples:,} examples"
+        if self.least is not None and self.example is not None:
+            shape = " x ".join(map(str, np.shape(self.example[0])))
+            lines.append(f"  Least achieved / bound: {self.least.digits(6)}, on {shape} points.")
+            tried, where = f"{tried} and {count(self.steps, 'step')} of local search", ""
         if self.reproduction is None:
-            return f"{self.statement}\n  Counterexamples: none in {self.examples:,} examples."
-        found = f"Counterexample found at example {self.examples:,}, and shrunk. To reproduce it:"
-        return f"{self.statement}\n  {found}\n\n{self.reproduction}"
+            return "\n".join([*lines, f"  Counterexamples: none in {tried}."])
+        found = f"  Counterexample found{where}, and shrunk. To reproduce it:"
+        return "\n".join([*lines, found, "", self.reproduction])
 
     def __repr__(self) -> str:
         found = "a counterexample" if self.counterexample else "none"
-        return f"<Hunt: {found} in {self.examples:,} examples>"
-
-
-class _RefutedError(Exception):
-    """Tells Hypothesis to shrink, apart from any error of the statement's own."""
+        least = "" if self.least is None else f"; least ratio {self.least.digits(6)}"
+        return f"<Hunt: {found} in {self.examples:,} examples{least}>"
 
 
 def hunt(
@@ -65,6 +81,7 @@ def hunt(
     examples: int = 200,
     seed: int = 0,
     datasets: SearchStrategy[Any] | None = None,
+    only: Sequence[str] | None = None,
 ) -> tuple[Hunt, ...]:
     """Search generated data for counterexamples to a statement, and shrink the first found.
 
@@ -73,12 +90,15 @@ def hunt(
     statement : callable, optional
         ``statement(X, y)`` returns whether it holds of one data set. It may call
         ``hypothesis.assume`` for its hypotheses, and a failed ``assert`` counts as False. By
-        default, each of the statements that certsep relies on is tried in turn.
+        default, each of the statements that certsep relies on is given to `tighten` in turn.
     examples : int
         How many data sets to try for each statement.
     seed : int
     datasets : strategy, optional
-        What to draw ``X, y`` from. By default `certsep.testing.delta_separated_datasets()`.
+        What to draw ``X, y`` from. By default two classes in the unit ball: some from
+        `certsep.testing.delta_separated_datasets`, and some that are hard for the theorems.
+    only : list of str, optional
+        Names of the built-in statements to try, such as ``"Theorem 2.3"``.
 
     Returns
     -------
@@ -95,91 +115,151 @@ def hunt(
     >>> margin_reaches_gamma(*found.counterexample)
     False
     """
-    return run_hunts(statement, examples, seed, datasets, Deadline())
+    search = Search(examples, seed, None, Deadline())
+    if statement is None:
+        if datasets is not None:
+            raise InputError("datasets needs a statement, since each built-in one has its own")
+        return tuple(search.built_in(only))
+    if only is not None:
+        raise InputError("only chooses among the built-in statements, so it takes no statement")
+    return (search.refute(statement, datasets),)
 
 
-def run_hunts(
-    statement: Statement | None,
-    examples: int,
-    seed: int,
-    datasets: SearchStrategy[Any] | None,
-    deadline: Deadline,
-) -> tuple[Hunt, ...]:
-    """Hunt as `hunt` does, showing progress."""
-    from hypothesis import strategies
-
-    from certsep.testing import delta_separated_datasets as spaced  # imports Hypothesis
-
-    limits = whole("examples", examples, 1), whole("seed", seed, 0)
-    if datasets is not None and not isinstance(datasets, strategies.SearchStrategy):
-        raise InputError(f"datasets must be a Hypothesis strategy, not {type(datasets).__name__}")
-    if statement is None and datasets is not None:
-        raise InputError("datasets needs a statement, since each built-in one has its own")
-    if statement is not None and not callable(statement):
-        raise InputError(f"statement must be a function of X and y, not {quoted(statement)}")
-    if statement is not None:
-        return (_search(statement, spaced() if datasets is None else datasets, *limits, deadline),)
-    found = []
-    for each, d in STATEMENTS.items():
-        drawn = (spaced(n_classes=k, min_dimension=d or 1, max_dimension=d or 5) for k in (2, 3))
-        found.append(_search(each, strategies.one_of(*drawn), *limits, deadline))
-    return tuple(found)
-
-
-def _search(
-    statement: Statement,
-    datasets: SearchStrategy[Any],
-    examples: int,
-    seed: int,
-    deadline: Deadline,
+def tighten(
+    ratio: Statement,
+    *,
+    examples: int = 200,
+    seed: int = 0,
+    steps: int | None = None,
+    datasets: SearchStrategy[Any] | None = None,
 ) -> Hunt:
-    import hypothesis
+    """Search for the data on which a bound is tightest, or false.
 
-    name = getattr(statement, "__name__", type(statement).__name__)
-    title = (inspect.getdoc(statement) if inspect.isroutine(statement) else None) or name
-    tried, simplest = 0, None
+    Hypothesis is steered by the ratio, and the best of its examples are improved by local search.
 
-    @hypothesis.seed(seed)
-    @hypothesis.settings(
-        max_examples=examples,
-        deadline=None,
-        database=None,
-        phases=[hypothesis.Phase.generate, hypothesis.Phase.shrink],
-        verbosity=hypothesis.Verbosity.quiet,
-        report_multiple_bugs=False,
-        suppress_health_check=list(hypothesis.HealthCheck),
-    )
-    @hypothesis.given(datasets)
-    def attempt(data: Any) -> None:
-        nonlocal tried, simplest
-        deadline.show(f"{name}: {'shrinking' if simplest else f'example {tried + 1:,}'}")
-        X, y = data
-        holds = _holds(statement, name, X, y)
-        tried += simplest is None
-        if not holds:
-            simplest = X, y  # Hypothesis ends by replaying the simplest
-            raise _RefutedError
+    Parameters
+    ----------
+    ratio : callable
+        ``ratio(X, y)`` returns achieved / bound, as a number or a `certsep.theory.Quantity`, so
+        that the bound is false where it is below 1. For an upper bound return bound / achieved.
+        It may call ``hypothesis.assume`` for its hypotheses.
+    examples, seed, datasets
+        As for `hunt`.
+    steps : int, optional
+        How many changes the local search tries. It moves, adds, removes and relabels rows, and
+        scales them all. It keeps the dimension and the classes, and gives no point two labels.
+        By default twice `examples`; or 0 with your own `datasets`, which it would leave.
 
+    Returns
+    -------
+    Hunt
+        With the `least` ratio and its `example`, and a `counterexample` if that is below 1.
+
+    Examples
+    --------
+    >>> from certsep.theory import geometry
+    >>> def diameter_over_delta(X, y):
+    ...     found = geometry(X, y)
+    ...     return 4 * found.radius_squared / found.delta_squared
+    >>> found = tighten(diameter_over_delta, examples=20)
+    >>> 1 <= found.least < 1.1, found.counterexample
+    (True, None)
+    """
+    return Search(examples, seed, steps, Deadline()).tighten(ratio, datasets)
+
+
+class Search:
+    """The validated options of a hunt. Hypothesis is imported only when one runs."""
+
+    def __init__(self, examples: Any, seed: Any, steps: Any, deadline: Deadline) -> None:
+        self._examples, self._seed = whole("examples", examples, 1), whole("seed", seed, 0)
+        self._steps, self._show = None if steps is None else whole("steps", steps, 0), deadline.show
+
+    def built_in(self, only: Sequence[str] | None) -> Iterator[Hunt]:
+        """Tighten each statement that certsep relies on, on two and three classes."""
+        from certsep.audit.datasets import hard_datasets, landmarks
+
+        names = {_title(each).partition(":")[0]: each for each in STATEMENTS}
+        for ratio in map(names.__getitem__, chosen(only, list(names))):
+            dimensions = STATEMENTS[ratio] or 1, STATEMENTS[ratio] or 5
+            drawn = hard_datasets(2, *dimensions) | hard_datasets(3, *dimensions)
+            yield self._tighten(ratio, drawn, landmarks(*dimensions), self._examples)
+
+    def refute(self, statement: Statement, datasets: SearchStrategy[Any] | None) -> Hunt:
+        """Hunt against a statement that says True or False."""
+        from certsep.testing.searching import falsify
+
+        def fault_of(data: Any) -> str | None:
+            try:
+                answer = _called(statement, *data)
+            except AssertionError:
+                return "an assertion failed"
+            if not isinstance(answer, bool | np.bool_):
+                raise InputError(f"{name} must return True or False, not {quoted(answer)}")
+            return None if answer else "it is false"
+
+        name, drawn = _name(statement), _strategy(datasets)
+        found = falsify(fault_of, drawn, self._examples, self._seed, name, self._show)
+        if found.fault is None:
+            return Hunt(_title(statement), found.tried, None, None)
+        X, y = found.example
+        return Hunt(_title(statement), found.tried, (X, y), reproduction(statement, X, y))
+
+    def tighten(self, ratio: Statement, datasets: SearchStrategy[Any] | None) -> Hunt:
+        """Hunt against a statement that gives a ratio."""
+        from certsep.audit.datasets import landmarks
+
+        if datasets is not None:
+            return self._tighten(ratio, _strategy(datasets), [], 0)
+        return self._tighten(ratio, _strategy(None), landmarks(*_DIMENSIONS), 2 * self._examples)
+
+    def _tighten(
+        self, ratio: Statement, drawn: SearchStrategy[Any], fixed: Sequence[Any], usual_steps: int
+    ) -> Hunt:
+        from certsep.audit.tightening import Tightening
+
+        def measure(X: Any, y: Any) -> Quantity:
+            value = _called(ratio, X, y)
+            if isinstance(value, Quantity):
+                return value
+            return rounded_down(rational(f"the ratio that {name} returns", value))
+
+        name, steps = _name(ratio), usual_steps if self._steps is None else self._steps
+        search = Tightening(measure, name, self._seed, self._show)
+        examples = search.draw(drawn, self._examples, fixed)
+        if steps:
+            search.improve(steps)
+        best, simplest = search.best, search.counterexample
+        program = reproduction(ratio, *simplest, " >= 1") if simplest else None
+        return Hunt(_title(ratio), examples, simplest, program, best.ratio, best.data, steps)
+
+
+def _strategy(datasets: Any) -> SearchStrategy[Any]:
+    from hypothesis.strategies import SearchStrategy
+
+    from certsep.audit.datasets import hard_datasets
+
+    if datasets is None:
+        return hard_datasets(2, *_DIMENSIONS)
+    if not isinstance(datasets, SearchStrategy):
+        raise InputError(f"datasets must be a Hypothesis strategy, not {type(datasets).__name__}")
+    return datasets
+
+
+def _name(statement: Statement) -> str:
+    if not callable(statement):
+        raise InputError(f"statement must be a function of X and y, not {quoted(statement)}")
+    return getattr(statement, "__name__", type(statement).__name__)
+
+
+def _title(statement: Statement) -> str:
+    doc = inspect.getdoc(statement) if inspect.isroutine(statement) else None
+    return (doc or _name(statement)).splitlines()[0]
+
+
+def _called(statement: Statement, X: Any, y: Any) -> Any:
     try:
-        attempt()
-    except _RefutedError:
-        pass
-    except hypothesis.errors.Unsatisfiable:
-        raise InputError(f"no generated data set met the hypotheses of {name}") from None
-    except hypothesis.errors.Flaky:
-        raise InputError(f"{name} gave two answers for the same data") from None
-    program = reproduction(statement, *simplest) if simplest else None
-    return Hunt(title.splitlines()[0], tried, simplest, program)
-
-
-def _holds(statement: Statement, name: str, X: Any, y: Any) -> bool:
-    try:
-        answer = statement(*copy.deepcopy((X, y)))
-    except AssertionError:
-        return False
+        return statement(*copy.deepcopy((X, y)))
     except Exception as error:
-        error.add_note(f"{name} was called with X = {X!r}, y = {y!r}")
+        error.add_note(f"{_name(statement)} was called with X = {X!r}, y = {y!r}")
         raise
-    if not isinstance(answer, bool | np.bool_):
-        raise InputError(f"{name} must return True or False, not {quoted(answer)}")
-    return bool(answer)

@@ -1,9 +1,8 @@
 """Findings on ReLU layers: those built by Theorems 2.3 and 2.4, and a user's own (Claim A.6)."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass
-from fractions import Fraction
+from collections.abc import Iterable, Iterator, Sequence
 
+from certsep.audit.auditor import Auditor, why_too_large
 from certsep.audit.findings import (
     NOT_APPLICABLE,
     PROVED,
@@ -13,116 +12,107 @@ from certsep.audit.findings import (
     LayerAudit,
     MethodAudit,
     judged,
-    out_of_reach,
 )
 from certsep.claims.margin import Margin
-from certsep.claims.separability.tasks import Batch, Task
 from certsep.exact.arguments import shown
+from certsep.exact.matrix import Matrix
 from certsep.exact.roots import decimal_root
-from certsep.network import Network
-from certsep.network.layer import Layer
-from certsep.problem import Problem
-from certsep.search.options import Options
+from certsep.network.layer import Layer, parameters_of
+from certsep.network.model import Network, assemble
 from certsep.theory.quantity import Quantity, root, rounded_down, rounded_up
+from certsep.theory.relu import neurons
 from certsep.theory.relu.bounds import random_margin_bound, readout_bound_squared
-from certsep.theory.relu.construction import METHODS, Construction, TooLargeError, build
-from certsep.theory.relu.cover import build_on_balls, cover_of
+from certsep.theory.relu.construction import METHODS, Construction, TooLargeError
+from certsep.theory.relu.cover import build_on_balls
 from certsep.theory.relu.events import events_of
 from certsep.theory.sample import Sample, Scales
 
-_TOO_LARGE = "Algorithm 2's exact weights would not fit"
 _PRINTED, _MEASURED = "Claim A.6 as printed", "Claim A.6 with L (certsep)"
-_INSEPARABLE = Margin(Fraction(0), Fraction(0), 2)
-_EXACT_UP_TO = 64  # neurons; on wider layers the last digits cost far more than all the rest
+LAYER_ROWS = dict.fromkeys((_PRINTED, _MEASURED), "best margin")
+PAPERS_ROWS = {
+    "Algorithm 1": "least gap",
+    "Inequality A.15": "greatest feature",
+    "Claim A.4": "least score",
+    "Claim A.5": "1/‖a‖",
+    "Theorem 2.3": "margin",
+}
+_MORE_NEURONS = 4
+_MOST_FEATURES = 2 * 10**5  # rows times neurons, whose maximum margin is found unasked
 
 
-@dataclass(frozen=True)
-class BestMargins:
-    """Certifies one layer after another on the same points, each search within a time limit."""
-
-    problem: Problem
-    sample: Sample
-    time_limit: float | None
-
-    def after(self, network: Network, *, exact: bool = False) -> Margin | None:
-        """Bound the least margin of a class against the rest, or return None if time ran out."""
-        width = network.layers[-1].n_outputs
-        goal = "exact" if exact else "auto" if width <= _EXACT_UP_TO else "bounds"
-        tasks = [Task(None, code, len(network)) for code in self.sample.positives]
-        options = Options(margin=goal, time_limit=self.time_limit)
-        answers = Batch(self.problem, network, options, tasks, {}).answers(
-            None, self.sample.deadline
-        )
-        found = [proved.margin or (None if limit else _INSEPARABLE) for _, proved, limit in answers]
-        if not any(found):
-            return None
-        lower = min(margin.lower_squared if margin else Fraction(0) for margin in found)
-        return Margin(lower, min(margin.upper_squared for margin in found if margin), 2)
-
-
-def build_all(sample: Sample, scales: Scales) -> dict[str, Construction]:
-    """Build with each method that fits. Nothing is verified, since judging is the audit's job."""
-    built = {}
+def compare_methods(auditor: Auditor) -> Iterable[Finding]:
+    """Fill the table of each construction's three margins."""
     for method in METHODS:
         try:
-            built[method] = build(sample, scales, method)
-        except TooLargeError:
+            built = auditor.built(method)
+        except TooLargeError as error:
+            auditor.notes.append(f"The method {method} is left out: {why_too_large(error)}.")
             continue
-    return built
+        own, margin = min(built.margins_squared), None
+        try:
+            cells = len(auditor.sample) * built.width * len(built.readouts)
+            auditor.require_brief(cells, _MOST_FEATURES, f"it has {built.width:,} neurons")
+            margin = auditor.best_margin(method, built.network)
+        except TooLargeError as error:
+            auditor.notes.append(f"The maximum after {method} is left out: {error}.")
+        if margin is not None and margin.lower_squared < own:  # only a search that was cut short
+            margin = Margin(own, margin.upper_squared, 2)
+        bound = root(built.bound_squared)
+        auditor.methods.append(MethodAudit(method, built.width, bound, root(own), margin))
+    return ()
 
 
-def method_audit(built: Construction, best: BestMargins) -> MethodAudit:
-    """Set one construction's three margins side by side."""
-    own, margin = min(built.margins_squared), best.after(built.network)
-    if margin is not None and margin.lower_squared < own:  # only a search that was cut short
-        margin = Margin(own, margin.upper_squared, 2)
-    return MethodAudit(built.method, built.width, root(built.bound_squared), root(own), margin)
-
-
-def findings(sample: Sample, scales: Scales, built: dict[str, Construction]) -> Iterator[Finding]:
-    """Judge each statement on the construction that it is about."""
-    is_papers = scales.gamma * 2 * sample.points.dimension <= scales.sharp_gamma
+def of_the_papers_layer(auditor: Auditor) -> Iterator[Finding]:
+    """Judge Algorithms 1 and 2, step by step."""
+    built, scales = auditor.built("lp"), auditor.scales
+    is_papers = scales.gamma <= auditor.paper_scales.gamma
     in_range = "δ > 0 and 0 < γ ≤ " + ("δ²/8Rd" if is_papers else "δ²/4R, certsep's wider range")
-    yield from _papers(built.get("lp"), in_range)
-    yield _on_balls(sample, scales)
-    for method, name in (("closed-form", "Closed form"), ("compact", "Shared neurons")):
-        if method in built:
-            yield _margin(f"{name} (certsep)", "δ > 0 and 0 < γ ≤ δ²/4R", built[method])
-        else:
-            yield out_of_reach(f"{name} (certsep)", "margin", _TOO_LARGE)
-
-
-def _papers(built: Construction | None, in_range: str) -> Iterator[Finding]:
-    about = {
-        "Algorithm 1": "least gap",
-        "Inequality A.15": "greatest feature",
-        "Claim A.4": "least score",
-        "Claim A.5": "1/‖a‖",
-    }
-    if built is None:
-        for statement, what in (about | {"Theorem 2.3": "margin"}).items():
-            yield out_of_reach(statement, what, _TOO_LARGE)
-        return
     longest = max(each.squared_norm for each in built.readouts)
     figures = [
-        (rounded_down(built.scales.gamma), rounded_down(built.least_gap or 0)),
-        (rounded_up(2 * built.scales.radius), rounded_up(built.greatest_feature)),
+        (rounded_down(scales.gamma), rounded_down(built.least_gap or 0)),
+        (rounded_up(2 * scales.radius), rounded_up(built.greatest_feature)),
         (rounded_down(1), rounded_down(min(built.least_scores))),
         (root(built.bound_squared), root(1 / longest)),
     ]
-    for (statement, what), (bound, achieved) in zip(about.items(), figures, strict=True):
-        yield judged(statement, what, in_range, bound, achieved)
+    for row, (bound, achieved) in zip(PAPERS_ROWS.items(), figures, strict=False):
+        yield judged(*row, in_range, bound, achieved)
     yield _margin("Theorem 2.3", in_range, built)
 
 
-def _on_balls(sample: Sample, scales: Scales) -> Finding:
-    try:
-        cover = cover_of(sample, scales, "lp")
-        built = build_on_balls(cover, "lp", sample.deadline)
-    except TooLargeError:
-        return out_of_reach("Theorem 2.4", "margin on balls", _TOO_LARGE)
+def of_method(name: str, method: str, auditor: Auditor) -> Iterator[Finding]:
+    """Judge the margin of one of certsep's own constructions."""
+    yield _margin(name, "δ > 0 and 0 < γ ≤ δ²/4R", auditor.built(method))
+
+
+def on_balls(auditor: Auditor) -> Iterator[Finding]:
+    """Judge Theorem 2.4 on a cover. The closed-form neurons are an output of Algorithm 1."""
+    cover = auditor.cover(auditor.scales)
+    auditor.require_brief_layer("closed-form", len(cover), cover.radii)
+    built = build_on_balls(cover, "closed-form", auditor.deadline)
     hypotheses = f"{len(cover):,} balls are a (δ, 8R²/γ)-mutual cover"
-    return _margin("Theorem 2.4", hypotheses, built, "margin on balls")
+    yield _margin("Theorem 2.4", hypotheses, built, "margin on balls")
+
+
+def with_more_neurons(auditor: Auditor) -> Iterator[Finding]:
+    """Judge Lemma 2.1, with the compact layer as the chosen coordinates of a wider one."""
+    name, built = "Lemma 2.1", auditor.built("compact")
+    more = neurons.as_network(neurons.closed_form(auditor.sample, auditor.scales)[:_MORE_NEURONS])
+    parts = zip(*(parameters_of(each.layers[0]) for each in (built.network, more)), strict=True)
+    weight, bias = (Matrix.stack([each.dense() for each in pair]) for pair in parts)
+    layer, bound = assemble([(weight, bias, "relu")]), root(min(built.margins_squared))
+    margin = _settled(name, layer, [bound], auditor)
+    why = f"the bound is the compact margin, on {built.width:,} of {weight.n_rows:,} neurons"
+    yield _of_best_margin(name, True, why, bound, margin)
+
+
+def _settled(
+    name: str, layer: Network, bounds: Sequence[Quantity], auditor: Auditor
+) -> Margin | None:
+    """Bound the maximum margin, and make it exact if that leaves a comparison open."""
+    margin = auditor.best_margin(name, layer)
+    if any(_status(margin, bound) == UNDECIDED for bound in bounds):
+        return auditor.best_margin(name, layer, "exact") or margin
+    return margin
 
 
 def _margin(statement: str, hypotheses: str, built: Construction, about: str = "margin") -> Finding:
@@ -133,12 +123,11 @@ def _margin(statement: str, hypotheses: str, built: Construction, about: str = "
     )
 
 
-def audit_layer(
-    sample: Sample, scales: Scales, layer: Network, best: BestMargins
-) -> tuple[LayerAudit, list[Finding]]:
-    """Find which rows the layer serves, and judge the margins that would follow."""
+def of_given_layer(auditor: Auditor) -> Iterator[Finding]:
+    """Find which rows the user's layer serves, and judge the margins that would follow."""
+    sample, scales, layer = auditor.sample, auditor.scales, auditor.subject.layer
     dense, n = layer.layers[0], len(sample)
-    events, margin = events_of(sample, scales, dense), best.after(layer)
+    events = events_of(sample, scales, dense)
     printed = random_margin_bound(gamma=scales.gamma, n_points=n, radius=scales.radius)
     claims: list[tuple[str, bool, str, Quantity | None]]
     if events.unserved:
@@ -147,16 +136,16 @@ def audit_layer(
     else:
         peak = events.greatest_feature
         measured = root(readout_bound_squared(scales.gamma, n, peak) / n)
-        if any(_status(margin, bound) == UNDECIDED for bound in (printed, measured)):
-            margin = best.after(layer, exact=True) or margin
         met = f"every point has a neuron, whose features are at most L = {shown(peak, 'up')}"
         claims = [
             (_PRINTED, *_as_printed(sample, scales, dense), printed),
             (_MEASURED, True, met, measured),
         ]
-    width = dense.n_outputs
-    summary = LayerAudit(width, events.neurons, events.greatest_feature, events.best_gamma, margin)
-    return summary, [_of_best_margin(*each, margin) for each in claims]
+    bounds = [bound for _, is_met, _, bound in claims if is_met and bound is not None]
+    margin = _settled("your layer", layer, bounds, auditor)
+    served = events.neurons, events.greatest_feature, events.best_gamma
+    auditor.layer = LayerAudit(dense.n_outputs, *served, margin)
+    yield from (_of_best_margin(*each, margin) for each in claims)
 
 
 def _as_printed(sample: Sample, scales: Scales, layer: Layer) -> tuple[bool, str]:

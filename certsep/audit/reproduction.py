@@ -13,7 +13,7 @@ from typing import Any
 import numpy as np
 
 
-def reproduction(statement: Any, X: Any, y: Any) -> str:
+def reproduction(statement: Any, X: Any, y: Any, test: str = "") -> str:
     """Write a program that imports the statement, or repeats its source, and fails on this data."""
     name = getattr(statement, "__name__", "")
     name = name if name.isidentifier() and name not in ("X", "y") else "statement"
@@ -21,7 +21,7 @@ def reproduction(statement: Any, X: Any, y: Any) -> str:
     _define(name, statement, definitions)
     if any(part.startswith("#") for part in definitions.values()):
         definitions = _from_its_file(name, statement) or definitions
-    data = [f"X = {_literal(X)}", f"y = {_literal(y)}", f"assert {name}(X, y)"]
+    data = [f"X = {_literal(X)}", f"y = {_literal(y)}", f"assert {name}(X, y){test}"]
     program = [*definitions.values(), *data]
     imports = {"numpy.": "import numpy", "Fraction(": "from fractions import Fraction"}
     for needle, line in imports.items():

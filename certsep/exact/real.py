@@ -37,6 +37,8 @@ _ON_BALLS: dict[str, Callable[..., Any]] = _ARITHMETIC | {
     "min": lambda *balls: functools.reduce(arb.min, balls),
     "max": lambda *balls: functools.reduce(arb.max, balls),
     "pi": arb.pi,
+    "beta_share": lambda x, a, b: x.beta_lower(a, b, regularized=1),
+    "gamma_share": lambda x, s: x.gamma_lower(s, regularized=1),
     **{name: getattr(arb, name) for name in ("sqrt", "log", "exp", "sin", "atan2", "ceil")},
 }
 
@@ -86,6 +88,9 @@ sqrt, log, exp, sin, atan2, ceil, least, greatest = (
     functools.partial(_formula, name)
     for name in ("sqrt", "log", "exp", "sin", "atan2", "ceil", "min", "max")
 )
+
+# The regularised incomplete functions: I_x(a, b) from (x, a, b), and P(s, x) from (x, s).
+beta_share, gamma_share = (functools.partial(_formula, f"{f}_share") for f in ("beta", "gamma"))
 
 
 def total(terms: Iterable[Number]) -> Real:

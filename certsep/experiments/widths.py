@@ -33,7 +33,8 @@ from certsep.theory.relu.gaussian_width import width_of
 from certsep.theory.sample import Sample, Scales
 
 _MOST_PLANAR_ROWS = 3000  # the exact probabilities take quadratic time
-PROMISED = "a theorem"
+_PROMISED = "a theorem"
+WIDTH_TITLES = "How wide?", "Weights", "λ", "Width", "Basis"
 
 
 @dataclass(frozen=True)
@@ -147,8 +148,8 @@ def by_theorems(sample: Sample, scales: Scales, options: WidthOptions) -> Iterat
     if d == 1:
         yield from (Width(*law, None, False, "it is stated for d ≥ 2, and d = 1") for law in laws)
     else:
-        yield Width(*laws[0], bounds.sphere_layer_width(**given, dimension=d), False, PROMISED)
-        yield Width(*laws[1], bounds.gaussian_layer_width(**given, dimension=d), False, PROMISED)
+        yield Width(*laws[0], bounds.sphere_layer_width(**given, dimension=d), False, _PROMISED)
+        yield Width(*laws[1], bounds.gaussian_layer_width(**given, dimension=d), False, _PROMISED)
         try:
             k, remark = reduced_dimension(sample, scales, options.constant)
             yield Width(*laws[2], bounds.projected_layer_width(**given, k=k), False, remark)
@@ -280,8 +281,10 @@ def _percent(options: WidthOptions) -> str:
 
 def describe_widths(widths: Sequence[Width]) -> str:
     """Lay widths out as a table."""
-    rows = []
-    for each in widths:
-        basis = f"statistical: {each.remark}" if each.is_statistical and each.width else each.remark
-        rows.append([each.source, each.weights, each.max_bias, figure(each.width), basis])
-    return table(["How wide?", "Weights", "λ", "Width", "Basis"], rows)
+    return table(WIDTH_TITLES, list(map(width_cells, widths)))
+
+
+def width_cells(each: Width) -> list[str]:
+    """Write a width as a row."""
+    basis = f"statistical: {each.remark}" if each.is_statistical and each.width else each.remark
+    return [each.source, each.weights, each.max_bias, figure(each.width), basis]

@@ -168,6 +168,11 @@ def dot(first: Sequence[Cell], second: Sequence[Cell]) -> Cell:
     return sum(a * b for a, b in zip(first, second, strict=True))
 
 
+def largest(*points: Sequence[Cell]) -> Fraction:
+    """Return the greatest size of any cell."""
+    return Fraction(max(max(cell, -cell) for point in points for cell in point))
+
+
 def moved(point: Sequence[Cell], times: Cell, step: Sequence[Cell]) -> Point:
     """Return ``point + times * step``."""
     return [a + times * b for a, b in zip(point, step, strict=True)]

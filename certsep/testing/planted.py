@@ -17,6 +17,7 @@ from certsep.testing.example import (
     Sizes,
     as_arrays,
     dot,
+    largest,
     moved,
     shuffled,
 )
@@ -219,8 +220,8 @@ def _stretched(
     thinness, stretch, unit = draw(st.sampled_from(hardness.thinness)), 1, Fraction(1)
     if thinness:
         bits = round(thinness * sizes.bits)
-        room = 2**bits - np.abs(feet).max()
-        stretch = max(int(room // (np.abs([each.offset for each in placed]).max() or 1)), 1)
+        room = 2**bits - largest(*feet)
+        stretch = max(room // (largest(*(each.offset for each in placed)) or 1), 1)
         if draw(st.booleans()):  # a tiny gap among points of size 1, not a gap of 1 among vast ones
             unit /= 2**bits
     points = [moved(foot, stretch, each.offset) for foot, each in zip(feet, placed, strict=True)]

@@ -24,6 +24,7 @@ from certsep.theory.quantity import root
 
 Solve = Callable[[Any, Any], Any]
 FAMILIES = ("separable", "inseparable", "large", *SHAPES)
+EXAMPLES = 50
 
 _SMALL, _LARGE = Sizes(2, 30, 1, 8), Sizes(100, 300, 10, 30)
 
@@ -78,7 +79,7 @@ def check_solver(
     solve: Solve,
     *,
     families: Sequence[str] | None = None,
-    examples: int = 50,
+    examples: int = EXAMPLES,
     seed: int = 0,
     dtype: Any = float,
     margin_share: Any = None,

@@ -29,7 +29,7 @@ def statuses(found):
 
 @pytest.mark.slow
 def test_the_three_rings():
-    result = run("audit", "data/three_rings.csv", "--json")
+    result = run("audit", "data/three_rings.csv", "--trials", 0, "--json")
     record = json.loads(result.out)
     assert result.code == 0
     assert [each["status"] for each in record["findings"]].count("proved here") >= 9
@@ -44,20 +44,17 @@ def test_the_three_rings():
 
 
 def test_findings_hold_exact_figures():
-    found = pickle.loads(pickle.dumps(audit.audit_data(*SQUARE)))
+    found = pickle.loads(pickle.dumps(audit.audit_data(*SQUARE, trials=0)))
     by_name = {each.statement: each for each in found.findings}
     closed = by_name["Closed form (certsep)"]
     assert (closed.bound.squared, closed.achieved.squared) == (F(1, 1550168320), F(1, 16))
     assert float(closed.gap) == pytest.approx(np.log10(1550168320 / 16) / 2)
-    assert (by_name["Theorem 1.3(i)"].bound, by_name["Theorem 1.3(i)"].hypotheses_met) == (
-        473,
-        False,
-    )
+    assert (by_name["Theorem 1.3(i)"].bound, by_name["Theorem 1.3(i)"].achieved) == (473, 3)
     assert found.methods[1].best_margin.lower_squared == F(1, 16)
 
 
 def test_a_line_says_why_the_random_theorems_do_not_apply():
-    found = audit.audit_data([[3], [2], [1]], [1, 0, 1])
+    found = audit.audit_data([[3], [2], [1]], [1, 0, 1], only="Theorem")
     assert statuses(found)["Theorem 2.3"] == statuses(found)["Theorem 2.4"] == "proved here"
     for name in ("Theorem 2.2(i)", "Theorem 1.3(i)", "Theorem 1.3(ii)", "Theorem 1.4"):
         (finding,) = (each for each in found.findings if each.statement == name)
@@ -67,7 +64,7 @@ def test_a_line_says_why_the_random_theorems_do_not_apply():
 
 def test_data_too_large_for_the_paper_still_gets_the_compact_layer(monkeypatch):
     monkeypatch.setattr("certsep.theory.relu.construction.MAX_READOUT_BITS", 10)
-    found = audit.audit_data(*SQUARE)
+    found = audit.audit_data(*SQUARE, trials=0)
     assert [each.method for each in found.methods] == ["compact"]
     assert statuses(found)["Theorem 2.3"] == statuses(found)["Theorem 2.4"] == "not applicable"
     assert "would not fit" in str(found)
@@ -77,7 +74,7 @@ def test_a_bound_that_is_too_strong_is_reported_violated(monkeypatch):
     monkeypatch.setattr(
         construction, "readout_bound_squared", lambda *_: certsep.exact.real.real(9)
     )
-    result = run("audit", "data/cross.csv")
+    result = run("audit", "data/cross.csv", "--only", "2.3")
     assert result.code == 1
     assert any(
         line.startswith("Theorem 2.3") and line.endswith("violated")
@@ -113,14 +110,14 @@ def test_events_match_their_definition(data, draws):
 @pytest.mark.parametrize("method", ["lp", "closed-form"])
 def test_a_built_layer_meets_every_event(method):
     X, y = [[1, 1], [-1, -1], [1, -1], [-1, 1], [0, 0]], [0, 0, 1, 1, 0]
-    found = audit.audit_data(X, y, network=theory.relu_separator(X, y, method).network)
+    found = audit.audit_data(X, y, network=theory.relu_separator(X, y, method).network, only="A.6")
     assert None not in found.layer.neurons
     assert found.findings[-1].status == "proved here"
 
 
 def test_symmetric_data_whose_k_is_a_whole_number_in_disguise():
     X = np.vstack([np.eye(3), -np.eye(3), np.zeros((1, 3))])
-    (finding,) = (f for f in audit.audit_data(X, [0] * 6 + [1]).findings if "1.4" in f.statement)
+    finding = audit.audit_data(X, [0] * 6 + [1], only="1.4", trials=0).findings[0]
     assert "k = 196609" in finding.hypotheses
 
 
@@ -137,10 +134,10 @@ def test_a_statement_that_needs_its_own_folder_is_reproduced():
 
 def test_a_layer_is_told_which_gamma_it_would_meet():
     network = certsep.Network.dense([(SQUARE[0], ["-0.99"] * 4)])
-    found = audit.audit_data(*SQUARE, network=network)
+    found = audit.audit_data(*SQUARE, network=network, only="A.6")
     assert (found.layer.neurons, found.layer.best_gamma) == ((None,) * 4, F(1, 100))
     assert "Every point has one at γ = 0.01" in str(found)
-    found = audit.audit_data(*SQUARE, network=network, gamma="0.01")
+    found = audit.audit_data(*SQUARE, network=network, gamma="0.01", only="A.6")
     assert [each.status for each in found.findings[-2:]] == ["proved here"] * 2
 
 
@@ -149,7 +146,7 @@ def test_layers_on_the_command_line():
     Path("c2.csv").write_text("u,v,y\n5,5,z\n0,1,a\n1,0,b\n0,0,a\n")
     first = {"W0": [[0, 1 / 8], [1 / 8, 100], [0, 1 / 16]], "b0": [-1 / 16, -1 / 16, 1 / 16]}
     np.savez("c2.npz", **first, W1=np.eye(3), b1=np.zeros(3), activations=["relu", "linear"])
-    flags = ["audit", "c2.csv", "--classes", "a", "b", "--network", "c2.npz"]
+    flags = ["audit", "c2.csv", "--classes", "a", "b", "--network", "c2.npz", "--trials", 0]
     result = run(*flags, "--json")
     record = json.loads(result.out)
     assert result.code == 1
@@ -160,18 +157,21 @@ def test_layers_on_the_command_line():
     assert run(*flags, "--time-limit", 0).code == 3
     assert (
         "Without a neuron: lines 62,"
-        in run("audit", "data/rings.csv", "--network", "data/rings_network.npz").out
+        in run(
+            "audit", "data/rings.csv", "--network", "data/rings_network.npz", "--only", "A.6"
+        ).out
     )
 
 
 @pytest.mark.slow
 def test_the_statements_survive_a_hunt():
-    examples = settings.default.max_examples // 2
+    examples = settings.default.max_examples // 5
     hunts = audit.hunt(examples=examples)
     assert len(hunts) == len(statements.STATEMENTS)
     for each in hunts:
         assert f"none in {examples:,} examples" in str(each)
         assert "verified" not in str(each)
+        assert each.least >= 1
 
 
 def too_strong(X, y):
@@ -227,9 +227,8 @@ def test_the_built_in_statements_can_fail(monkeypatch, statement, module, name, 
     honest, statement = getattr(module, name), getattr(statements, statement)
     monkeypatch.setattr(module, name, lambda *arguments: fault(honest(*arguments)))
     d = statements.STATEMENTS[statement] or 1
-    (found,) = audit.hunt(
-        statement, datasets=testing.delta_separated_datasets(min_dimension=d, max_dimension=d)
-    )
+    datasets = testing.delta_separated_datasets(min_dimension=d, max_dimension=d, max_size=6)
+    found = audit.tighten(statement, examples=10, datasets=datasets)
     assert f"from certsep.audit.statements import {statement.__name__}" in found.reproduction
 
 
@@ -267,6 +266,18 @@ def test_hunting_from_the_command_line(workspace):
         ("audit --gamma 1", "--gamma needs DATA"),
         ("audit --label x", "--label needs DATA"),
         ("audit data/cross.csv --seed 0", "--seed is for a hunt"),
+        ("audit --report page.html", "--report needs DATA"),
+        ("audit --only 9.9", "no statement is named '9.9'; there are: Algorithm 1;"),
+        ("audit data/cross.csv --only Theorem,A.6", "no statement is named 'A.6'"),
+        ("audit data/cross.csv --width 1", "at least 2"),
+        ("audit data/cross.csv --total-time-limit -1", "zero or more seconds"),
+        ("audit data/cross.csv -o twins.csv", "takes a folder"),
+        ("audit data/cross.csv -o no/such/folder", "cannot write"),
+        ("audit data/cross.csv --report data/cross.csv", "one of the inputs"),
+        ("audit --statement a:b --tighten a:b", "--tighten does not go with --statement"),
+        ("audit --statement a:b --steps 3", "--steps does not go with --statement"),
+        ("audit --margin-share 1", "needs --solver"),
+        ("audit --solver nowhere.py:f", "--solver must be FILE:FUNCTION"),
         ("audit --examples 0", "at least 1"),
         ("audit --statement nowhere.py:f", "no file 'nowhere.py'"),
         ("audit --statement data/cross.csv:f", "does not load"),

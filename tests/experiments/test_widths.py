@@ -43,6 +43,18 @@ def test_sampled_chances_lie_just_below_the_exact_ones(gamma):
     assert (sampled > 0.7 * np.array(exact)).all()
 
 
+def test_a_rare_event_is_bounded_closely_or_not_at_all():
+    """The middle point is served by few directions, and then by very few biases."""
+    X = [[1, 0], *([F(63, 65), F(16, 65) * way] for way in (1, -1))]
+    for scale, is_seen in ((1, True), (F(1, 10**5), False)):
+        sample = Sample.of(
+            Problem.of([[1 + (u - 1) * scale**2, v * scale] for u, v in X], [1, 0, 0])
+        )
+        exact = float(Quantity(planar_probability(sample, 0, F(0), F(1000)), "down"))
+        bound = least_chances(sample, "sphere", F(0), F(1000), 0.05, seed=0)[0]
+        assert exact / 2 < bound <= exact if is_seen else bound == 0
+
+
 def test_biases_too_wide_for_floats_claim_nothing():
     sample = Sample.of(Problem.of(X, Y))
     assert not least_chances(sample, "gaussian", F(0), F(10**400), 0.05, seed=0).any()
@@ -77,7 +89,7 @@ def test_the_dimension_free_bound_on_the_papers_rings():
 
 
 def test_the_audit_marks_what_is_statistical():
-    found = audit.audit_data(np.c_[X, np.ones(len(X))], Y, trials=30)
+    found = audit.audit_data(np.c_[X, np.ones(len(X))], Y, trials=30, only=["2.2", "Widths"])
     chances = [each for each in found.findings if each.statement.startswith("Theorem 2.2")]
     assert [each.status for each in chances] == ["holds statistically"] * 3
     assert chances[0].bound > chances[1].bound > chances[2].bound
