@@ -5,12 +5,15 @@ from importlib import resources
 # Each needs only those before it.
 SOURCES = ("Statements", "Kernel", "Claims", "Examples", "Relu", "Sigmoid")
 
-# From a statement of the audit to the theorem that proves it. All others are only argued.
+# From the name of a row or a hunt of the audit to the theorem that proves it for all inputs.
 MACHINE_CHECKED = {
-    "closed_form_neurons": "closed_form_meets_algorithm_1",
-    "readout_margin": "theorem_2_3",
-    "sigmoid_error": "theorem_2_1",
-    "sigmoid_argmax": "one_hot_scale",
+    "Claim A.4": "theorem_2_3",
+    "Claim A.5": "theorem_2_3",
+    "Theorem 2.3": "theorem_2_3",
+    "Closed form (certsep)": "closed_form_meets_algorithm_1",
+    "Min-Chung 2.1": "theorem_2_1",
+    "Min-Chung 2.1, one-hot (certsep)": "one_hot_scale",
+    "One-hot scale (certsep)": "one_hot_scale",
 }
 
 

@@ -13,6 +13,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import certsep
+from certsep.audit.parts import PARTS
 from certsep.audit.statements import STATEMENTS
 from certsep.coq import cost
 from certsep.coq.proved import MACHINE_CHECKED, SOURCES, source
@@ -187,7 +188,8 @@ def test_each_soundness_theorem_has_an_example():
 
 
 def test_what_is_marked_as_machine_checked_is_a_theorem_of_a_statement():
-    assert set(MACHINE_CHECKED) <= {statement.__name__ for statement in STATEMENTS}
+    hunts = {statement.__doc__.partition(":")[0] for statement in STATEMENTS}
+    assert set(MACHINE_CHECKED) <= hunts.union(*(part.rows for part in PARTS))
     proved = dict(re.findall(r"(?m)^Theorem (\w+) : (\w+)\.$", "".join(map(source, SOURCES))))
     assert set(proved) == set(MACHINE_CHECKED.values())
     for theorem, statement in proved.items():
