@@ -17,6 +17,7 @@ from certsep.theory.lattice import Lattice
 
 NORM_GRID = 2**8  # over a ball, a neuron's norm is rounded up to a multiple of 1 over this
 _BLOCK_CELLS = 2**17
+_KEPT_CELLS = 2**19  # a layer with no more values than this computes them only once
 
 
 class Responses:
@@ -37,6 +38,7 @@ class Responses:
         self.step = common_step([product_step, *self.biases, *reaches])
         self._factor = int(product_step / self.step)
         self._reaches = objects([int(reach / self.step) for reach in reaches])
+        self._kept: dict[int, Integers] = {}
 
     def __len__(self) -> int:
         return len(self.biases)
@@ -46,8 +48,11 @@ class Responses:
         size = _BLOCK_CELLS // len(self._points) + 1
         for stop in range(len(self), 0, -size):
             start = max(stop - size, 0)
-            weights = self._weights.integers[start:stop].astype(object) // self._divisor
-            products = self._points.products(weights)
+            if (products := self._kept.get(stop)) is None:
+                weights = self._weights.integers[start:stop].astype(object) // self._divisor
+                products = self._points.products(weights)
+            if len(self) * len(self._points) <= _KEPT_CELLS:
+                self._kept[stop] = products
             for neuron in reversed(range(start, stop)):
                 self._deadline.tick(f"{activity}, neuron {len(self) - neuron:,} of {len(self):,}")
                 bias = int(self.biases[neuron] / self.step)
