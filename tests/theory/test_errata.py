@@ -46,7 +46,7 @@ def test_c2_long_weights_meet_every_event_and_miss_the_margin():
     assert [[16 * value for value in row] for row in rows] == [[1, 1599, 2], [0, 1, 1], [0, 0, 1]]
     gap = [(a + 1598 * c) / 1599 - b for a, b, c in zip(*rows, strict=True)]
     assert squared_margin(X, y, network=network) <= dot(gap, gap) / 4 == F(1, 1309082112)
-    found = audit.audit_data(X, y, network=network)
+    found = audit.audit_data(X, y, network=network, only="A.6")
     printed, measured = found.findings[-2:]
     assert (found.gamma, found.layer.neurons) == (F(1, 16), (0, 1, 2))
     assert found.violations == (printed,)
@@ -66,7 +66,7 @@ def test_looser_neurons_break_the_bound(second, weights, squared, is_in_ball):
     assert algorithm_2(network, *TWO, gamma) == weights
     assert own_margin_squared(weights, network, *TWO) == squared
     assert squared < theory.relu_separator(*TWO).bound_squared == F(1, 1312)
-    printed, measured = audit.audit_data(*TWO, network=network).findings[-2:]
+    printed, measured = audit.audit_data(*TWO, network=network, only="A.6").findings[-2:]
     assert (printed.hypotheses_met, measured.status) == (is_in_ball, "proved here")
 
 

@@ -178,9 +178,7 @@ def test_memorising_draws_a_warning():
 
 def test_the_audit_orders_the_scales():
     data = certsep.load_data(ROOT / "data/rings.csv")
-    rows = [
-        each for each in audit.audit_data(data.X, data.y).findings if "Min-Chung" in each.statement
-    ]
+    rows = audit.audit_data(data.X, data.y, only=["Min-Chung 2.1", "Min-Chung 3.2"]).findings
     assert [each.status for each in rows] == ["proved here"] * 8
     for paper, by_range, one_hot, by_widths in (rows[:4], rows[4:]):
         scales = [float(each.bound) for each in (by_widths, by_range, one_hot, paper)]
@@ -193,7 +191,7 @@ def test_the_audit_sees_a_base_ten_scale_fail(monkeypatch):
         return theory.Quantity(log10(6) / delta, "up")
 
     monkeypatch.setattr(stages, "sigmoid_scale", in_base_ten)
-    found = audit.audit_data([[-1], [0], [1]], ["A", "B", "A"])
+    found = audit.audit_data([[-1], [0], [1]], ["A", "B", "A"], only="Min-Chung")
     assert "Min-Chung 2.1" in [each.statement for each in found.violations]
 
 
