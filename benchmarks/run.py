@@ -12,6 +12,7 @@ from pathlib import Path
 import numpy as np
 from cliffs import CLIFFS
 from coq_export import coq
+from depth import depth, sentences
 from fewest_errors import errors, errors_peer
 from isolation import Answer, Task, measure
 from joint import joint
@@ -223,6 +224,7 @@ if __name__ == "__main__":
     every += [errors, errors_peer]
     every += [coq]
     every += [regression]
+    every += [depth, sentences]
     sections = {section.__name__: section for section in every}
     for argument in sys.argv[1:] or sections:
         name, _, chosen = argument.partition(":")

@@ -33,6 +33,7 @@ __all__ = [
     "certify",
     "certify_classifier",
     "certify_joint",
+    "certify_layers",
     "certify_multiclass",
     "certify_sets",
     "check",
@@ -40,6 +41,7 @@ __all__ = [
     "fewest_errors",
     "load_data",
     "margin_rows",
+    "record_activations",
 ]
 
 _released.forward_moved_modules()
@@ -48,10 +50,12 @@ _released.forward_moved_modules()
 _DEFERRED = {
     "certify_classifier": "claims.classifier.api",
     "certify_joint": "claims.joint.api",
+    "certify_layers": "depth.api",
     "check": "claims.registry",
     "margin_rows": "claims.margin_rows",
     "detect_separation": "claims.regression.api",
     "fewest_errors": "claims.fewest_errors.api",
+    "record_activations": "network.recording",
     "Separation": "claims.regression.result",
 }
 
@@ -67,6 +71,8 @@ if TYPE_CHECKING:
     from certsep.claims.registry import check
     from certsep.claims.regression.api import detect_separation
     from certsep.claims.regression.result import Separation
+    from certsep.depth.api import certify_layers
+    from certsep.network.recording import record_activations
 else:
 
     def __getattr__(name: str) -> object:

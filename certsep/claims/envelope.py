@@ -17,6 +17,7 @@ from typing import Any, Generic, NamedTuple, TypeVar, cast
 
 from certsep.claims.fields import Fields
 from certsep.claims.scope import Scope
+from certsep.claims.stored import STORED
 from certsep.errors import InputError, InvalidCertificateError
 from certsep.problem import Label, class_names, label_name
 from certsep.runtime import limits
@@ -92,7 +93,8 @@ class Result(abc.ABC, Generic[_Claim, _Witness]):
         write_document(document_of(self, version), path)
 
     def __repr__(self) -> str:
-        return f"<{type(self).__name__}: {self._proof.claim}>"
+        stored = ", for the stored activations" if self.notes.get(STORED) else ""
+        return f"<{type(self).__name__}: {self._proof.claim}{stored}>"
 
     def _repr_pretty_(self, printer: Any, _cycle: bool) -> None:
         printer.text(str(self))

@@ -138,7 +138,9 @@ def read_certificate(path: PathLike) -> Any:
     try:
         fields = Fields(document := parse(data))
         is_bundle = document.get("format") == BUNDLE
-        return certificates_in(fields) if is_bundle else result_in(fields, QUESTIONS)
+        if is_bundle:
+            return certificates_in(fields, [separability.QUESTION, joint.QUESTION])
+        return result_in(fields, QUESTIONS)
     except (ValueError, RecursionError) as error:
         raise InvalidCertificateError("form", f"{path} is malformed: {error}") from None
 
@@ -158,4 +160,8 @@ def read_verified(path: PathLike, X: Any, y: Any, network: Network | None) -> An
     proofs = [(proof := proof_of(each), layers_of(proof.claim)) for each in found]
     deepest = max(layers for _, layers in proofs)
     require(deepest <= len(whole), "layers", f"the network lacks layer {deepest}")
+    if isinstance(found[0], JointCertificate):  # it has no short witness to write out
+        for proof, layers in proofs:
+            joint.QUESTION.verify(proof, problem, whole[:layers], Deadline())
+        return found
     return tuple(Certificate(with_data(proof, problem, whole[:layers])) for proof, layers in proofs)

@@ -1,14 +1,17 @@
 """``certsep certify``: prove classes separable or inseparable."""
 
+import functools
 from collections.abc import Sequence
 from typing import Any
 
 import click
 
 from certsep.claims.envelope import Json, label_record, proof_of
+from certsep.claims.joint import words as joint_words
+from certsep.claims.joint.tasks import JOINT
 from certsep.claims.margin import margin_record
 from certsep.claims.separability.bundle import write_bundle
-from certsep.claims.separability.tasks import SCHEMES, Answer, Batch, Task, tasks_of
+from certsep.claims.separability.tasks import SCHEMES, Answer, Batch, Task
 from certsep.claims.separability.words import certificate_record
 from certsep.cli import console
 from certsep.cli.classifier import certify_classifier
@@ -27,7 +30,10 @@ from certsep.cli.options import (
 from certsep.cli.reading_flags import ALL
 from certsep.cli.reports import report_option, save_report, setting_of
 from certsep.cli.source import Source, with_source
+from certsep.depth.api import batch_by_depth
 from certsep.exact.norms import NORMS
+from certsep.report.depth import Profile
+from certsep.report.depth_page import depth_page
 from certsep.report.grids import Results, verdict_of
 from certsep.report.pages import certify_page
 from certsep.runtime.text import count
@@ -49,7 +55,7 @@ from certsep.search.options import MARGINS, SOLVERS, Options
 @one_of("--expect", ["separable", "inseparable"], "Exit with 1 if the other verdict is proved.")
 @one_of(
     "--scheme",
-    [*SCHEMES, "joint"],
+    [*SCHEMES, JOINT],
     "Compare every pair of classes, each with the rest, or all by one argmax layer.",
     "ovo",
 )
@@ -77,37 +83,42 @@ def certify(
     outputs = Outputs(output, report, as_json)
     if how["classifier"] is not None:
         return certify_classifier(source, how["classifier"], options, outputs)
-    if how["scheme"] == "joint":
+    is_by_depth = source.flags.get("layer") == ALL
+    if how["scheme"] == JOINT and not is_by_depth:
         return certify_joint(source, options, outputs, how["expect"])
     inputs = Inputs.read(source, allows_all=True)
-    tasks = _tasks(inputs, how["scheme"])
-    batch = Batch(inputs.problem, inputs.network, options, tasks, source.notes())
+    batch = _batch(inputs, options, how["scheme"], is_by_depth=is_by_depth)
     with executor_for(how["jobs"], how["scheduler"]) as executor:
         inputs.announce()
         with console.solving() as deadline:
-            results = Results(batch, batch.answers(executor, deadline))
+            results = (Profile if is_by_depth else Results)(
+                batch, batch.answers(executor, deadline)
+            )
+            record: Json = {"results": [_record(results, each, inputs) for each in results.answers]}
     if output is not None:
         _save(results.answers, output, how["format_version"])
+    if isinstance(results, Profile):
+        record["separable_from"], lines = results.separable_from(), [str(results)]
+        page = functools.partial(depth_page, results)
+    else:
+        text = str(results) if batch.tasks[1:] else _describe(results, inputs)
+        lines, page = [text, *classifier_hint(inputs)], functools.partial(certify_page, results)
     if report is not None:
-        save_report(certify_page(results, setting_of(inputs, output)), report)
-    record = {"results": [_record(results, answer, inputs) for answer in results.answers]}
-    text = str(results) if tasks[1:] else _describe(results, inputs)
-    hint = [] if results.depths[1:] else classifier_hint(inputs)
-    inputs.answer("\n".join([text, *hint]), record, as_json)
+        save_report(page(setting_of(inputs, output)), report)
+    inputs.answer("\n".join(lines), record, as_json)
     if how["expect"] and set(map(verdict_of, results.answers)) - {how["expect"], "undecided"}:
         console.notice(f"expected {how['expect']}, but the opposite is proved")
         return Exit.REJECTED
     return Exit.UNDECIDED if any(answer.limit for answer in results.answers) else Exit.PROVED
 
 
-def _tasks(inputs: Inputs, scheme: str) -> list[Task]:
-    depth = len(inputs.network)
-    depths = range(depth + 1) if inputs.source.flags.get("layer") == ALL else [depth]
+def _batch(inputs: Inputs, options: Options, scheme: str, *, is_by_depth: bool) -> Batch:
+    problem, network, notes = inputs.problem, inputs.network, inputs.source.notes()
+    depths = range(len(network) + 1) if is_by_depth else [len(network)]
     if inputs.source.classes is None:
-        return tasks_of(inputs.problem, scheme, depths)
+        return batch_by_depth(problem, network, options, scheme, depths, notes)
     refuse_options(["scheme"], "does not go with --classes")
-    negative, positive = inputs.codes()
-    return [Task(negative, positive, layers) for layers in depths]
+    return Batch(problem, network, options, [Task(*inputs.codes(), k) for k in depths], notes)
 
 
 def _save(answers: Sequence[Answer], path: str, version: int) -> None:
@@ -134,11 +145,14 @@ def _describe(results: Results, inputs: Inputs) -> str:
 
 
 def _record(results: Results, answer: Answer, inputs: Inputs) -> Json:
-    task, proved, limit = answer
+    (task, proved, limit), is_joint = answer, results.batch.scheme == JOINT
     if proved.certificate is None:
         classes = list(map(label_record, results.batch.classes(task)))
         record = {"classes": classes, "layers": task.layers, "margin": margin_record(proved.margin)}
     else:
-        record = certificate_record(proof_of(proved.certificate))
-        record["lines"] = inputs.lines(proved.certificate.rows)
+        proof = proof_of(proved.certificate)
+        record = joint_words.certificate_record(proof) if is_joint else certificate_record(proof)
+        record["lines"] = inputs.lines(proof.witness.weights.rows)
+    if is_joint:
+        return record | {"scheme": JOINT, "undecided": limit}
     return record | {"cautions": list(results.cautions[task]), "undecided": limit}

@@ -35,7 +35,7 @@ def certify_joint(source: Source, options: Options, outputs: Outputs, expect: st
     refuse_options(["jobs", "scheduler", "classes"], "does not go with --scheme joint")
     if options.norm != 2:
         raise InputError("the joint margin is in norm 2 only")
-    inputs = read_one_depth(source, "--scheme joint")
+    inputs = Inputs.read(source)
     sample, network = Sample.whole(inputs.problem), inputs.network
     inputs.announce()
     proved, limit = answer_within(

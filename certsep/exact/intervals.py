@@ -57,6 +57,9 @@ class Intervals:
         """Join rows."""
         if len(parts) == 1:
             return parts[0]
+        if all(each.is_point for each in parts):
+            low = np.concatenate([each.low for each in parts])
+            return cls(low, low, np.concatenate([each.denominators for each in parts]))
         columns = zip(*((each.low, each.high, each.denominators) for each in parts), strict=True)
         return cls(*map(np.concatenate, columns))
 
@@ -75,7 +78,8 @@ class Intervals:
 
     def take(self, rows: Indices | slice) -> Intervals:
         """Return these rows."""
-        return Intervals(self.low[rows], self.high[rows], self.denominators[rows])
+        low = self.low[rows]
+        return Intervals(low, low if self.is_point else self.high[rows], self.denominators[rows])
 
     def ends(self, row: int, column: int) -> tuple[Fraction, Fraction]:
         """Return one cell."""

@@ -2,7 +2,7 @@
 
 import itertools
 import math
-from collections.abc import Hashable, Iterator, Sequence
+from collections.abc import Hashable, Iterator
 
 import numpy as np
 
@@ -25,23 +25,25 @@ def in_blocks(
     rows: Indices | None = None,
 ) -> Iterator[Intervals]:
     """Enclose the outputs on some rows, or on all, in blocks that keep temporaries small."""
-    for start in _blocks(graph, inputs, precision, deadline, rows):
+    for block in row_blocks(graph, inputs, precision, deadline, rows):
+        start = inputs.take(block) if isinstance(inputs, Intervals) else Intervals.of(inputs, block)
         yield graph.walk(start, lambda each, *boxes: each.enclose(*boxes, precision=precision))
 
 
-def _blocks(
+def row_blocks(
     graph: Graph,
     inputs: ExactRows | Intervals,
     precision: int,
     deadline: Deadline,
     rows: Indices | None = None,
-) -> Iterator[Intervals]:
+) -> Iterator[Indices]:
+    """Cut some rows, or all, into blocks, and show the progress."""
     rows = np.arange(inputs.n_rows) if rows is None else rows
     count = len(rows) * max(graph.widths(inputs.n_columns)) // _BLOCK_CELLS + 1
     activity = f"enclosing to {precision:,} bits" if precision else "exact forward pass"
     for block in np.array_split(rows, min(count, len(rows))):
         deadline.tick(f"{activity}, row {block[0]:,} of {inputs.n_rows:,}")
-        yield inputs.take(block) if isinstance(inputs, Intervals) else Intervals.of(inputs, block)
+        yield block
 
 
 def enclose(
@@ -49,17 +51,6 @@ def enclose(
 ) -> Intervals:
     """Enclose the outputs at each point, or over each row's whole box."""
     return Intervals.stack(list(in_blocks(graph, inputs, precision, deadline)))
-
-
-def enclose_at(
-    graph: Graph, tensors: Sequence[int], points: ExactRows, precision: int, deadline: Deadline
-) -> list[Intervals]:
-    """Enclose several tensors, such as those of `model.cuts_of`, in one evaluation."""
-    blocks = [
-        list(graph.tensors(start, lambda op, *xs: op.enclose(*xs, precision=precision), tensors))
-        for start in _blocks(graph, points, precision, deadline)
-    ]
-    return [Intervals.stack(parts) for parts in zip(*blocks, strict=True)]
 
 
 def lost_bits(graph: Graph, points: ExactMatrix, deadline: Deadline) -> int:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from typing import NamedTuple, TypeVar
 
@@ -47,22 +47,20 @@ class Graph:
 
     def walk(self, start: _Value, rule: Callable[..., _Value]) -> _Value:
         """Apply ``rule(operator, *inputs)`` at each node, and return the output."""
-        return next(self.tensors(start, rule, [len(self.nodes)]))
+        return self.advance({0: start}, len(self.nodes), rule)[len(self.nodes)]
 
-    def tensors(
-        self, start: _Value, rule: Callable[..., _Value], wanted: Sequence[int]
-    ) -> Iterator[_Value]:
-        """Yield these tensors in order, from one walk that keeps only what it still needs."""
+    def advance(
+        self, known: Mapping[int, _Value], tensor: int, rule: Callable[..., _Value]
+    ) -> dict[int, _Value]:
+        """Walk on from the latest known tensor. Return this one, and any that later nodes need."""
         last_use = {given: at for at, node in enumerate(self.nodes) for given in node.inputs}
-        tensors = {0: start}
-        if 0 in wanted:
-            yield start
-        for at, (operator, inputs) in enumerate(self.nodes):
-            tensors[at + 1] = rule(operator, *(tensors[given] for given in inputs))
-            for given in {given for given in inputs if last_use[given] == at}:
-                del tensors[given]
-            if at + 1 in wanted:
-                yield tensors[at + 1]
+        tensors = dict(known)
+        for at in range(max(known), tensor):
+            operator, inputs = self.nodes[at]
+            found = rule(operator, *(tensors[given] for given in inputs))
+            tensors = {k: value for k, value in tensors.items() if last_use.get(k, at) > at}
+            tensors[at + 1] = found
+        return tensors
 
     def widths(self, n_inputs: int) -> list[int]:
         """Return the width of every tensor, the input first."""

@@ -3,6 +3,7 @@
 Most rows are far from any plane that matters, so their exact features are never needed.
 """
 
+import functools
 import math
 from collections.abc import Sequence
 from fractions import Fraction
@@ -19,6 +20,7 @@ from certsep.exact.matrix import ExactMatrix, ExactRows, Indices, Matrix, Rows
 from certsep.exact.scaling import view_of
 from certsep.network.evaluation import enclose, estimate, forward, in_blocks
 from certsep.network.graph import Graph
+from certsep.network.shared import Cut
 from certsep.runtime.deadline import Deadline
 
 _SHARP = 2.0**-16  # a column's error bound beside its spread, past which floats are little help
@@ -33,8 +35,11 @@ class _Row(NamedTuple):
 class Outputs(ExactRows):
     """The exact outputs, or the midpoints of their enclosures, each row found when it is wanted."""
 
-    def __init__(self, graph: Graph, points: ExactRows, precision: int = 0) -> None:
-        self._graph, self._points, self._precision = graph, points, precision
+    def __init__(
+        self, graph: Graph, points: ExactRows, precision: int = 0, cut: Cut | None = None
+    ) -> None:
+        self._points, self._precision = points, precision
+        self._in_blocks = cut.in_blocks if cut else functools.partial(in_blocks, graph)
         self.n_columns = graph.widths(points.n_columns)[-1]
         # The factor that all rows' denominators gain is kept apart, as the unit.
         origin = enclose(graph, Matrix(np.zeros((1, points.n_columns), int)), precision, Deadline())
@@ -62,7 +67,7 @@ class Outputs(ExactRows):
     def _rows(self, wanted: Sequence[int]) -> list[_Row]:
         if missing := [row for row in wanted if row not in self._known]:
             at = np.array(missing)
-            blocks = in_blocks(self._graph, self._points, self._precision, Deadline(), at)
+            blocks = self._in_blocks(self._points, self._precision, Deadline(), at)
             boxes = (each.take(slice(k, k + 1)) for each in blocks for k in range(each.n_rows))
             self._known.update(zip(missing, map(self._row, boxes), strict=True))
         return [self._known[row] for row in wanted]
@@ -77,27 +82,45 @@ class Outputs(ExactRows):
 
 
 def features(
-    graph: Graph, points: ExactMatrix, deadline: Deadline, *, shift: bool
+    graph: Graph, points: ExactMatrix, deadline: Deadline, *, shift: bool, cut: Cut | None = None
 ) -> tuple[ExactRows, FloatView]:
-    """Return the exact outputs and their view: lazily, wherever floats show them sharply."""
-    if graph.nodes and (view := _sharp_view(graph, points, shift)):
-        return Outputs(graph, points), view
-    exact = forward(graph, points, deadline)
+    """Return the exact outputs and their view: lazily, wherever floats show them sharply.
+
+    A cut, if there is one, gives this graph's outputs on these points.
+    """
+    if graph.nodes and (view := _sharp_view(graph, points, shift, 0, cut)):
+        return Outputs(graph, points, 0, cut), view
+    if cut is None:
+        exact = forward(graph, points, deadline)
+    else:
+        box = cut.enclose(points, 0, deadline)
+        exact = Matrix.from_ratios(box.low, box.denominators)
     return exact, view_of(exact, shift=shift)
 
 
 def enclosures(
-    graph: Graph, points: ExactMatrix, precision: int, deadline: Deadline, *, shift: bool
+    graph: Graph,
+    points: ExactMatrix,
+    precision: int,
+    deadline: Deadline,
+    *,
+    shift: bool,
+    cut: Cut | None = None,
 ) -> tuple[Outputs | Intervals, FloatView | None]:
     """Return the outputs' enclosures: lazily, if there is a sharp view that covers them whole."""
-    if precision >= LEAST_PRECISION and (view := _sharp_view(graph, points, shift)):
-        return Outputs(graph, points, precision), view
-    return enclose(graph, points, precision, deadline), None
+    if precision >= LEAST_PRECISION and (view := _sharp_view(graph, points, shift, precision, cut)):
+        return Outputs(graph, points, precision, cut), view
+    if cut is None:
+        return enclose(graph, points, precision, deadline), None
+    return cut.enclose(points, precision, deadline), None
 
 
 @np.errstate(under="ignore")
-def _sharp_view(graph: Graph, points: ExactMatrix, shift: bool) -> FloatView | None:
-    if (near := estimate(graph, points)) is None or not _is_sharp(near, shift):
+def _sharp_view(
+    graph: Graph, points: ExactMatrix, shift: bool, precision: int, cut: Cut | None
+) -> FloatView | None:
+    near = cut.estimate(precision) if cut else estimate(graph, points)
+    if near is None or not _is_sharp(near, shift):
         return None
     return view_of(Matrix(near.values), shift=shift).with_errors(near.errors)
 

@@ -12,6 +12,7 @@ from certsep.claims.envelope import proof_of
 from certsep.claims.margin import Margin
 from certsep.claims.separability.claim import PairProof
 from certsep.claims.separability.result import Certificate
+from certsep.claims.separability.rows import filtered_system, interval_system, midpoint_system
 from certsep.claims.separability.short import plane_of
 from certsep.claims.separability.words import noted_radius
 from certsep.exact.assemble import without_empty_columns
@@ -19,9 +20,9 @@ from certsep.exact.matrix import ExactMatrix, Indices, Matrix
 from certsep.exact.norms import squared_distance
 from certsep.exact.roots import decimal_root
 from certsep.exact.sparse_matrix import SparseMatrix
-from certsep.network import Network
+from certsep.network.model import Network, graph_of
 from certsep.problem import Pair
-from certsep.report.features import near_features
+from certsep.runtime.deadline import Deadline
 from certsep.runtime.text import count
 
 ROUNDING, FEW_POINTS = "rounding", "few-points"
@@ -118,7 +119,10 @@ def _few_points(proof: PairProof, pair: Pair, network: Network) -> str:
     n, has_intercept = len(pair.rows), proof.claim.fit_intercept
     if n > 2 * (proof.notes["dimension"] + has_intercept):
         return ""
-    view = near_features(network, pair.points, proof.witness.precision)[1]
+    if (precision := proof.witness.precision) is None or graph_of(network).is_rational:
+        view = filtered_system(pair, network, False, Deadline()).view
+    else:
+        view = midpoint_system(interval_system(pair, network, False, precision, Deadline())).view
     rank = len(view.columns)
     if view.is_sparse and n < rank and n * n <= _MOST_CELLS:
         rows = view.block(slice(None))

@@ -1,13 +1,14 @@
-"""Many answers at once: a matrix of classes, or a grid of tasks by layer."""
+"""Many answers at once: a matrix of classes, or a list of them."""
 
 import collections
 from collections.abc import Sequence
 from fractions import Fraction
+from functools import cached_property
 from typing import NamedTuple
 
 from certsep.claims.envelope import proof_of
 from certsep.claims.margin import describe_margin
-from certsep.claims.separability.claim import name_classes
+from certsep.claims.separability.result import Certificate
 from certsep.claims.separability.tasks import Answer, Batch, Task
 from certsep.claims.separability.words import describe_certificate, relative_margin
 from certsep.exact.roots import decimal_root
@@ -40,17 +41,24 @@ class Results:
     def __init__(self, batch: Batch, answers: Sequence[Answer]) -> None:
         self.batch, self.answers = batch, answers
         self.depths = sorted({task.layers for task in batch.tasks})
-        self.cautions = {
-            task: cautions(proved.certificate, batch.pair(task), batch.network[: task.layers])
-            for task, proved, _ in answers
-        }
+
+    @cached_property
+    def cautions(self) -> dict[Task, dict[str, str]]:
+        """The cautions of each task, which are about two classes only."""
+        batch, found = self.batch, {task: dict[str, str]() for task in self.batch.tasks}
+        for task, proved, _ in sorted(self.answers, key=lambda answer: answer.task.layers):
+            if isinstance(proved.certificate, Certificate):
+                pair, network = batch.evaluated(batch.pair(task)), batch.network[: task.layers]
+                found[task] = cautions(proved.certificate, pair, network)
+        batch.forget()
+        return found
 
     def describe(self, answer: Answer, name_rows: NameRows) -> list[str]:
         """Explain one answer, which a limit may have cut short, a line at a time."""
         task, proved, limit = answer
         lines = []
         if limit:
-            lines.append(f"Undecided: for {name_classes(self.batch.classes(task))}, {limit}.")
+            lines.append(f"Undecided: for {self.batch.name(task)}, {limit}.")
         if proved.certificate is not None:
             lines += describe_certificate(proof_of(proved.certificate), name_rows).split("\n")
         elif proved.margin:
@@ -79,21 +87,18 @@ class Results:
 
     def grid(self) -> tuple[list[str], list[list[Cell]]]:
         """Return the titles and the rows."""
-        cells = {answer.task: self._cell(answer) for answer in self.answers}
-        depths, labels = self.depths, list(map(printable, self.batch.problem.classes))
-        sides, rows = list(dict.fromkeys(task._replace(layers=0) for task in cells)), []
-        if len(depths) == 1 and sides[0].negative is not None:
-            for b in range(1, len(labels)):
-                row = [cells.get(Task(a, b, depths[0]), Cell("")) for a in range(len(labels) - 1)]
-                rows.append([Cell(labels[b]), *row])
-            return ["", *labels[:-1]], rows
-        for task in sides:
-            row = [cells[task._replace(layers=k)] for k in depths]
-            rows.append([Cell(name_classes(self.batch.classes(task))), *row])
-        titles = [f"Layer {k}" if k else "Input" for k in depths] if depths[1:] else ["Answer"]
-        return ["Classes", *titles], rows
+        cells = {answer.task: self.cell(answer) for answer in self.answers}
+        if self.batch.scheme == "ovr":
+            rows = [[Cell(self.batch.name(task)), cell] for task, cell in cells.items()]
+            return ["Classes", "Answer"], rows
+        [depth], labels, rows = self.depths, list(map(printable, self.batch.problem.classes)), []
+        for b in range(1, len(labels)):
+            row = [cells.get(Task(a, b, depth), Cell("")) for a in range(len(labels) - 1)]
+            rows.append([Cell(labels[b]), *row])
+        return ["", *labels[:-1]], rows
 
-    def _cell(self, answer: Answer) -> Cell:
+    def cell(self, answer: Answer) -> Cell:
+        """Give an answer's margin or verdict, with its marks."""
         certificate, text = answer.proved.certificate, verdict_of(answer)
         if certificate is not None and certificate.margin:
             text = decimal_root(certificate.margin.lower_squared, 6)
@@ -107,9 +112,12 @@ class Results:
         return Cell(f"{text} {marks}".rstrip(), verdict_of(answer))
 
     def __str__(self) -> str:
-        titles, rows = self.grid()
-        body = table(titles, [[cell.text for cell in row] for row in rows])
-        return "\n".join([self.summary(), "", body, "", *self.legend()])
+        return "\n".join([self.summary(), "", as_text(*self.grid()), "", *self.legend()])
+
+
+def as_text(titles: Sequence[str], rows: Sequence[Sequence[Cell]]) -> str:
+    """Line cells up under their titles."""
+    return table(titles, [[cell.text for cell in row] for row in rows])
 
 
 def _is_loose(answer: Answer) -> bool:

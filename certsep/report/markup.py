@@ -25,6 +25,11 @@ svg .band { fill: var(--panel); }
 .negative { fill: var(--negative); } .positive { fill: var(--positive); }
 circle { fill-opacity: .5; }
 circle.marked { fill-opacity: 1; stroke: var(--ink); stroke-width: 1.5; }
+polyline { fill: none; } polyline.each { stroke: var(--faint); stroke-opacity: .35; }
+polyline.least { stroke: var(--negative); stroke-width: 3; } circle.each { fill: var(--faint); }
+circle.least { fill: var(--negative); fill-opacity: 1; }
+svg text.failed { fill: var(--positive); font-weight: bold; font-size: 16px; }
+details { margin: .8rem 0; } summary { cursor: pointer; }
 """
 
 

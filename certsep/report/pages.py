@@ -14,7 +14,7 @@ from certsep.claims.separability.short import by_row, plane_of
 from certsep.exact.roots import rounded_decimal
 from certsep.network import Network
 from certsep.problem import Pair
-from certsep.report.grids import Results
+from certsep.report.grids import Cell, Results
 from certsep.report.markup import Html, page, table, tag
 from certsep.report.strips import caption_of, strips
 from certsep.runtime.text import NameRows, printable
@@ -46,25 +46,33 @@ class Setting:
 
 def certify_page(results: Results, setting: Setting) -> bytes:
     """Report one answer in full, or many as a grid and, if they are few, each in full too."""
-    title, parts = results.summary(), list[Html]()
-    if len(results.answers) > 1:
-        titles, rows = results.grid()
-        cells = ([tag("td", cell.text, class_=cell.verdict) for cell in row] for row in rows)
-        parts.append(table(titles, cells))
-        parts += [tag("p", line, class_="faint") for line in results.legend()]
+    parts = each_in_full(results, setting)
+    if len(results.answers) == 1:
+        return setting.page(results.describe(results.answers[0], setting.name_rows)[0], parts[1:])
+    legend = [tag("p", line, class_="faint") for line in results.legend()]
+    return setting.page(results.summary(), [verdict_table(*results.grid()), *legend, *parts])
+
+
+def verdict_table(titles: Sequence[str], rows: Sequence[Sequence[Cell]]) -> Html:
+    """Write a table whose cells are coloured by their verdicts."""
+    return table(
+        titles, ([tag("td", cell.text, class_=cell.verdict) for cell in row] for row in rows)
+    )
+
+
+def each_in_full(results: Results, setting: Setting) -> list[Html]:
+    """Explain each answer under a heading, with its evidence, unless there are too many."""
+    parts, batch = list[Html](), results.batch
     for answer in results.answers if len(results.answers) <= _MOST_DETAILED else ():
         task, certificate = answer.task, answer.proved.certificate
         heading, *lines = results.describe(answer, setting.name_rows)
-        if len(results.answers) == 1:
-            title = heading
-        else:
-            parts.append(tag("h2", heading))
-        parts += [tag("p", line) for line in lines]
+        if batch.stored:
+            heading = f"{printable(list(batch.stored)[task.layers])}. {heading}"
+        parts += [tag("h2", heading), *(tag("p", line) for line in lines)]
         parts += [tag("p", text, class_="caution") for text in results.cautions[task].values()]
         if certificate is not None:
-            pair, network = results.batch.pair(task), results.batch.network[: task.layers]
-            parts += _evidence(certificate, pair, network, setting)
-    return setting.page(title, parts)
+            parts += _evidence(certificate, batch.pair(task), batch.network[: task.layers], setting)
+    return parts
 
 
 def _evidence(

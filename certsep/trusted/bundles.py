@@ -1,4 +1,4 @@
-"""A bundle: many claims about two classes, each after some of the problem's layers."""
+"""A bundle: claims about two classes, or joint ones, each after some of the problem's layers."""
 
 import math
 from typing import Any
@@ -24,8 +24,10 @@ def read_bundle(document: Any) -> Certificate:
     expect(bool(entries), "a certificate in the bundle")
     versions = [each["certificate"]["version"] for each in document["certificates"]]
     expect(max(versions) <= document["version"], "no certificate of a later version")
-    for depth, cert in entries:
-        expect(depth >= 0 and cert.kind in ("separable", "inseparable"), "claims on pairs")
+    kinds = {cert.kind for _, cert in entries}
+    is_joint = kinds <= {"jointly-separable", "jointly-inseparable"}
+    expect(is_joint or kinds <= {"separable", "inseparable"}, "claims on pairs, or joint ones")
+    expect(min(depth for depth, _ in entries) >= 0, "no negative number of layers")
     return Certificate(entries=entries, confirm=confirm_bundle)
 
 
@@ -43,6 +45,8 @@ def coverage(asked: set[frozenset[str | None]], count: int) -> str:
     """Say how many of the possible questions about `count` classes these are."""
     if count == 2:  # one class against the rest is the only pair
         return "1 of 1 pairs of classes"
+    if (most := max(map(len, asked))) > 2:
+        return f"{most} of {count} classes at once"
     rests = sum(None in classes for classes in asked)
     pairs = f"{len(asked) - rests} of {math.comb(count, 2)} pairs of classes"
     return f"{pairs} and {rests} of {count} against the rest"

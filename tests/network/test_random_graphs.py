@@ -14,8 +14,9 @@ import certsep
 from certsep import Network, checker
 from certsep.claims.digest import network_digest
 from certsep.exact.convert import as_matrix
-from certsep.network.evaluation import enclose, enclose_at, estimate
-from certsep.network.model import cuts_of, graph_of
+from certsep.network.evaluation import enclose, estimate
+from certsep.network.model import graph_of
+from certsep.network.shared import SharedEvaluation
 from certsep.runtime.deadline import Deadline
 
 SEEDS = [*range(16), *(pytest.param(seed, marks=pytest.mark.slow) for seed in range(16, 90))]
@@ -66,9 +67,11 @@ def test_both_verifiers_find_the_same_ends_and_they_hold_the_finer_ones(drawn):
 
 def test_every_cut_comes_from_one_evaluation_and_certificates_check(drawn):
     _, network, X = drawn
-    cuts = enclose_at(*cuts_of(network), points := as_matrix(X, "X"), 40, Deadline())
-    for depth in (0, len(network) // 2, len(network)):
-        assert ends(cuts[depth]) == ends(enclose(graph_of(network[:depth]), points, 40, Deadline()))
+    points, rows = as_matrix(X, "X"), np.arange(len(X))
+    shared = SharedEvaluation(network, points, 0 * rows)
+    for depth in (1, len(network) // 2 + 1, len(network)):
+        found = shared.cut(network[:depth], rows).enclose(points, 40, Deadline())
+        assert ends(found) == ends(enclose(graph_of(network[:depth]), points, 40, Deadline()))
     for rows in ([0, 1, 2, 3], [0, 1, 2, 0]):
         cert = certsep.certify(X[rows], y := [0, 1, 0, 1], network=network, margin="bounds")
         assert failed_condition(as_document(cert), X[rows], y, network) is None

@@ -5,6 +5,7 @@ from typing import Any, Literal
 from certsep.claims.classifier.inputs import classifier_of
 from certsep.claims.classifier.prove import prove
 from certsep.claims.classifier.result import ClassifierCertificate
+from certsep.claims.stored import notes_about
 from certsep.network.model import Network, fitted_to
 from certsep.problem import Problem
 from certsep.runtime.deadline import Deadline
@@ -68,4 +69,4 @@ def certify_classifier(
     options = Options.of(norm, True, margin, solver, time_limit)
     deadline, problem = Deadline(options.time_limit), Problem.of(X, y)
     given = classifier_of(classifier, fitted_to(problem.points, network))
-    return prove(given, problem, range(len(problem.classes)), options, deadline, {})
+    return prove(given, problem, range(len(problem.classes)), options, deadline, notes_about(X))

@@ -9,6 +9,7 @@ from certsep.claims.classifier.claim import ClassifierClaim, ClassifierWitness
 from certsep.claims.classifier.verify import verify
 from certsep.claims.envelope import Json, Question, Result
 from certsep.claims.margin import Margin
+from certsep.claims.stored import with_caveat
 
 
 @dataclass(frozen=True, repr=False)
@@ -51,7 +52,7 @@ class ClassifierCertificate(Result[ClassifierClaim, ClassifierWitness]):
         raise TypeError("a certificate may prove either answer; test certificate.wrong_rows")
 
     def __str__(self) -> str:
-        return words.describe_certificate(self._proof)
+        return with_caveat(words.describe_certificate(self._proof), self.notes)
 
     @property
     def _first_version(self) -> int:

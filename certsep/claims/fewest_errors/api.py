@@ -4,6 +4,7 @@ from typing import Any
 
 from certsep.claims.fewest_errors.prove import prove
 from certsep.claims.fewest_errors.result import FewestErrors
+from certsep.claims.stored import notes_about
 from certsep.exact.arguments import whole
 from certsep.network import Network
 from certsep.network.model import fitted_to
@@ -63,4 +64,6 @@ def fewest_errors(
     """
     steps = None if effort is None else whole("effort", effort, 0)
     deadline, problem = Deadline(seconds(time_limit)), Problem.of(X, y)
-    return prove(problem.only_pair(), fitted_to(problem.points, network), steps, deadline, {})
+    return prove(
+        problem.only_pair(), fitted_to(problem.points, network), steps, deadline, notes_about(X)
+    )

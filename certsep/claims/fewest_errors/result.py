@@ -9,6 +9,7 @@ from certsep.claims.envelope import Json, Question, Result, proof_of
 from certsep.claims.fewest_errors import codec, words
 from certsep.claims.fewest_errors.claim import ErrorsClaim, Witness
 from certsep.claims.fewest_errors.verify import verify
+from certsep.claims.stored import with_caveat
 
 
 @dataclass(frozen=True, repr=False)
@@ -61,7 +62,7 @@ class FewestErrors(Result[ErrorsClaim, Witness]):
         raise TypeError("an interval is neither true nor false; test is_exact, lower or upper")
 
     def __str__(self) -> str:
-        return words.describe_errors(proof_of(self))
+        return with_caveat(words.describe_errors(proof_of(self)), self.notes)
 
     @property
     def _first_version(self) -> int:

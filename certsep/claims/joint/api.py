@@ -6,6 +6,7 @@ from certsep.claims.joint.prove import prove
 from certsep.claims.joint.result import JointCertificate
 from certsep.claims.joint.rows import Sample
 from certsep.claims.separability.api import features_for
+from certsep.claims.stored import notes_about
 from certsep.network.model import Network
 from certsep.problem import Problem
 from certsep.runtime.deadline import Deadline
@@ -66,4 +67,5 @@ def certify_joint(
     """
     options = Options.of(2, fit_intercept, margin, solver, time_limit)
     deadline, problem = Deadline(options.time_limit), Problem.of(X, y)
-    return prove(Sample.whole(problem), features_for(problem, network), options, deadline, {})
+    sample, notes = Sample.whole(problem), notes_about(X)
+    return prove(sample, features_for(problem, network), options, deadline, notes)

@@ -12,6 +12,7 @@ from certsep.claims.joint import codec, words
 from certsep.claims.joint.claim import JointClaim, JointWitness
 from certsep.claims.joint.verify import verify
 from certsep.claims.margin import Margin
+from certsep.claims.stored import with_caveat
 from certsep.exact.numbers import fraction
 from certsep.problem import Label
 
@@ -74,7 +75,7 @@ class JointCertificate(Result[JointClaim, JointWitness]):
         raise TypeError("a certificate may prove either answer; test certificate.separable")
 
     def __str__(self) -> str:
-        return words.describe_certificate(self._proof)
+        return with_caveat(words.describe_certificate(self._proof), self.notes)
 
     @property
     def _first_version(self) -> int:

@@ -3,9 +3,11 @@
 import logging
 from typing import Any, Literal
 
+from certsep.claims.envelope import Json
 from certsep.claims.separability.prove import prove
 from certsep.claims.separability.result import Certificate
 from certsep.claims.separability.tasks import Batch, tasks_of
+from certsep.claims.stored import notes_about
 from certsep.errors import InputError, UndecidedError
 from certsep.exact.convert import as_matrix
 from certsep.network import Network
@@ -81,7 +83,7 @@ def certify(
     """
     options = Options.of(norm, fit_intercept, margin, solver, time_limit)
     deadline = Deadline(options.time_limit)
-    return _certify(Problem.of(X, y), network, options, deadline)
+    return _certify(Problem.of(X, y), network, options, deadline, notes_about(X))
 
 
 def certify_sets(
@@ -110,7 +112,8 @@ def certify_sets(
     options = Options.of(norm, fit_intercept, margin, solver, time_limit)
     deadline = Deadline(options.time_limit)
     sets = as_matrix(positive, "the positive set"), as_matrix(negative, "the negative set")
-    return _certify(Problem.of_sets(*sets), network, options, deadline)
+    notes = notes_about(positive, negative)
+    return _certify(Problem.of_sets(*sets), network, options, deadline, notes)
 
 
 def certify_multiclass(
@@ -152,11 +155,11 @@ def certify_multiclass(
     """
     options, problem = Options.of(norm, fit_intercept, margin, solver, time_limit), Problem.of(X, y)
     network = features_for(problem, network)
-    batch = Batch(problem, network, options, tasks_of(problem, scheme, [len(network)]), {})
+    tasks = tasks_of(problem, scheme, [len(network)])
+    batch = Batch(problem, network, options, tasks, notes_about(X))
     found = {}
     for task, proved, limit in batch.answers(executor, Deadline()):
-        classes = batch.classes(task)
-        key = classes if scheme == "ovo" else classes[1]
+        key = batch.key(task)
         if limit or proved.certificate is None:
             raise UndecidedError(f"for {quoted(key)}, {limit}", proved)
         found[key] = proved.certificate
@@ -164,9 +167,9 @@ def certify_multiclass(
 
 
 def _certify(
-    problem: Problem, network: Network | None, options: Options, deadline: Deadline
+    problem: Problem, network: Network | None, options: Options, deadline: Deadline, notes: Json
 ) -> Certificate:
-    return prove(problem.only_pair(), features_for(problem, network), options, deadline, {})
+    return prove(problem.only_pair(), features_for(problem, network), options, deadline, notes)
 
 
 def features_for(problem: Problem, network: object) -> Network:

@@ -16,6 +16,7 @@ from certsep.claims.separability import codec, words
 from certsep.claims.separability.claim import Claim, Witness
 from certsep.claims.separability.short import by_row, written_out
 from certsep.claims.separability.verify import verify
+from certsep.claims.stored import with_caveat
 from certsep.exact.system import Plane
 from certsep.network.model import Network
 from certsep.problem import Label
@@ -126,7 +127,7 @@ class Certificate(Result[Claim, Witness]):
         raise TypeError("a certificate may prove either answer; test certificate.separable")
 
     def __str__(self) -> str:
-        return words.describe_certificate(proof_of(self))
+        return with_caveat(words.describe_certificate(proof_of(self)), self.notes)
 
     def _encode(self) -> tuple[Json, Json]:
         return codec.encode(proof_of(self).claim, proof_of(self).witness)

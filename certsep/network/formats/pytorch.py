@@ -15,15 +15,22 @@ from certsep.runtime.files import decoding, import_extra
 _WHERE = "Network.from_torch"
 
 
-def read_module(module: Any, example: Any) -> LoadedNetwork:
-    """Export a module for a batch of one, and read that."""
-    torch = import_extra("torch", "torch", _WHERE)
-    opset = import_extra("onnxscript", "torch", _WHERE).opset20
+def in_eval_mode(module: Any, caller: str) -> Any:
+    """Return the library torch, once this is known to be one of its modules, in eval mode."""
+    torch = import_extra("torch", "torch", caller)
     if not isinstance(module, torch.nn.Module):
         raise InputError(f"expected a torch.nn.Module, not {type(module).__name__}")
-    where = f"the module {type(module).__name__}"
     if any(each.training for each in module.modules()):
-        raise InputError(f"{where} is in training mode; call its eval() first")
+        name = type(module).__name__
+        raise InputError(f"the module {name} is in training mode; call its eval() first")
+    return torch
+
+
+def read_module(module: Any, example: Any) -> LoadedNetwork:
+    """Export a module for a batch of one, and read that."""
+    torch = in_eval_mode(module, _WHERE)
+    opset = import_extra("onnxscript", "torch", _WHERE).opset20
+    where = f"the module {type(module).__name__}"
     with decoding("the example", "one tensor"):
         [example] = example if isinstance(example, tuple) else [example]
         like = next((x for x in module.parameters() if x.is_floating_point()), torch.zeros(1))

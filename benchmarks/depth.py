@@ -1,0 +1,90 @@
+"""Separability by depth: MNIST through an MLP, and sentences through a pretrained transformer."""
+
+import itertools
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+import numpy as np
+from sklearn.svm import SVC
+from workloads import MissingDataError, public
+
+import certsep
+
+ENCODER = "sentence-transformers/all-MiniLM-L6-v2"
+ROLES = [
+    "doctor",
+    "teacher",
+    "pilot",
+    "farmer",
+    "lawyer",
+    "singer",
+    "driver",
+    "baker",
+    "judge",
+    "nurse",
+    "sailor",
+    "painter",
+]
+VERBS = ["called", "followed", "thanked", "ignored", "visited", "warned"]
+
+
+def depth() -> None:
+    """Time 45 pairs of digits at 4 depths, in Python and by the command, beside libsvm."""
+    try:
+        path = public("networks/mnist-net_256x2.onnx")
+    except MissingDataError as error:
+        print(f"skipped, since {error}")
+        return
+    with np.load(public("mnist.npz")) as arrays:
+        pixels, y = arrays["X_train"][:3000].reshape(-1, 784), arrays["y_train"][:3000]
+    X, network = pixels / np.float32(255), certsep.Network.load(path)
+    for scheme in ("ovo", "joint"):
+        start = time.perf_counter()
+        result = certsep.certify_layers(X, y, network, scheme)
+        seconds, frame = time.perf_counter() - start, result.to_frame()
+        exact = f"{frame.is_exact.sum()} of {len(frame)} margins exact"
+        print(f"{scheme}: {result!r}, {exact}, {seconds:.1f} s", flush=True)
+    with tempfile.TemporaryDirectory() as folder:
+        np.savez(data := Path(folder, "digits.npz"), X=X, y=y)
+        command = ["-m", "certsep", "certify", data, "--network", path, "--layer", "all"]
+        start = time.perf_counter()
+        subprocess.run([sys.executable, *command], check=True, capture_output=True)
+        print(f"ovo by the command, with its cautions: {time.perf_counter() - start:.1f} s")
+    tables = [X]
+    weights = [(np.array(x.weight, float), np.array(x.bias, float)) for x in network.layers]
+    start = time.perf_counter()
+    for number, (weight, bias) in enumerate(weights, start=1):
+        outputs = tables[-1] @ weight.T + bias
+        tables.append(outputs if number == len(weights) else np.maximum(outputs, 0))
+    for table in tables:
+        SVC(kernel="linear", C=1e9).fit(table, y)  # which fits every pair
+    print(f"ovo by libsvm, unproved: {time.perf_counter() - start:.1f} s")
+
+
+def sentences() -> None:
+    """Ask at which layer of an encoder word order, and not just the words, becomes linear.
+
+    Each sentence has a twin with its two people swapped. Its class is whether its subject comes
+    before its object in ROLES, so the labels follow from a rule and the words alone cannot tell.
+    """
+    try:
+        from transformers import AutoModel, AutoTokenizer
+    except ImportError:
+        print("skipped, since it needs torch and transformers")
+        return
+    cases = list(itertools.product(itertools.permutations(ROLES, 2), VERBS))
+    texts = [f"The {a} {verb} the {b}." for (a, b), verb in cases]
+    y = [ROLES.index(a) < ROLES.index(b) for (a, b), _ in cases]
+    tokens = AutoTokenizer.from_pretrained(ENCODER)(texts, padding=True, return_tensors="pt")
+    model = AutoModel.from_pretrained(ENCODER)
+    for pool in ("mean", "first"):
+        start = time.perf_counter()
+        activations = certsep.record_activations(model, tokens, pool=pool)
+        recorded = time.perf_counter()
+        result = certsep.certify_layers(activations, y, margin="bounds")
+        times = f"recorded in {recorded - start:.1f} s"
+        times += f", proved in {time.perf_counter() - recorded:.1f} s"
+        print(f"{len(texts)} sentences, pool={pool}: {times}\n{result}", flush=True)

@@ -1,0 +1,1 @@
+"""Separability at every depth of a network: the public function and its result."""
