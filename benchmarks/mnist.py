@@ -50,7 +50,7 @@ def table(certificates: dict[Any, certsep.Certificate]) -> str:
 
 
 def main(folder: Path, saved: Path | None = None) -> None:
-    """Answer the 55 questions, and the joint one, on each of the three sets."""
+    """Answer the 55 questions on each of the three sets, and then the joint one."""
     start = time.perf_counter()
     train, test = (
         [read_idx(folder, p, c) for c in ("images", "labels")] for p in ("train", "t10k")
@@ -67,17 +67,19 @@ def main(folder: Path, saved: Path | None = None) -> None:
             for scheme in ("ovo", "ovr"):
                 found |= certsep.certify_multiclass(X, y, scheme, margin="exact", executor=pool)
             print(f"## {name}\n\n{table(found)}\n", flush=True)
-            print(together := certsep.certify_joint(X, y, margin="bounds"), end="\n\n", flush=True)
             if saved is not None:
                 saved.mkdir(parents=True, exist_ok=True)
                 np.savez(saved / f"{name}.npz", X=X, y=y)
-                together.save(saved / f"{name}-joint.json")
                 for each in found.values():
                     negative, positive = each.classes
                     each.save(
                         saved / f"{name}-{positive}-{'rest' if negative is None else negative}.json"
                     )
     print(f"{time.perf_counter() - start:.0f} s")
+    for name, (X, y) in sets.items():
+        print(f"\n## {name}, jointly\n\n{(joint := certsep.certify_joint(X, y, margin='exact'))}")
+        if saved is not None:
+            joint.save(saved / f"{name}-joint.json")
 
 
 if __name__ == "__main__":
