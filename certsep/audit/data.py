@@ -50,7 +50,7 @@ def audit_data(
         The most random layers that any one experiment draws; 0 skips them all.
     only : list of str, optional
         The statements to audit, such as ``["Theorem 2.3", "Min-Chung"]``, and any of the tables
-        ``"Methods"`` and ``"Widths"``. What is chosen is never left out for being slow.
+        ``"Methods"`` and ``"Widths"``. A chosen construction is built even if it is slow.
     width : int, optional
         That of the best layer and of the ceiling. By default N, up to 300.
     total_time_limit : float, optional
