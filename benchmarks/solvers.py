@@ -5,7 +5,6 @@ from typing import Any
 
 import numpy as np
 from scipy.optimize import linprog
-from sklearn.svm import SVC
 
 from certsep.testing import check_solver
 
@@ -19,6 +18,8 @@ def by_linprog(X: Any, y: Any) -> Any:
 
 def by_svc(X: Any, y: Any) -> Any:
     """Fit a nearly hard margin, and take it if it classifies every row."""
+    from sklearn.svm import SVC
+
     model = SVC(kernel="linear", C=1e10, max_iter=10**5).fit(X, y)
     return (model.coef_, model.intercept_) if model.score(X, y) == 1 else None
 
