@@ -10,6 +10,7 @@ from functools import partial
 from pathlib import Path
 
 import numpy as np
+from audits import audits
 from cliffs import CLIFFS
 from coq_export import coq
 from depth import depth, sentences
@@ -19,6 +20,7 @@ from joint import joint
 from layers import layers, projections
 from peers import compare
 from regression import regression
+from solvers import solvers
 from workloads import ROOT, WORKLOADS, MissingDataError, gaussian, text_like
 
 import certsep
@@ -155,7 +157,8 @@ def targets() -> None:
         print(f"{n:,} x 100 float32: {seconds(partial(certsep.certify, X, y)):.2f} s")
     del X
     for workload, size in (("gaussian(10**6, 100, 0.02, 'f4')", "400"), ("text_like()", "8,000")):
-        code = f"import certsep; from workloads import *; certsep.certify(*{workload})"
+        code = f"import certsep; from solvers import solvers
+from workloads import *; certsep.certify(*{workload})"
         peak = peak_megabytes("-c", code, folder=str(ROOT / "benchmarks"))
         print(f"{workload}: peak {peak} MB, where a dense array has {size} MB")
     print(f"sparse 20,000 x 50,000: {seconds(partial(certsep.certify, *text_like())):.1f} s")
@@ -225,6 +228,7 @@ if __name__ == "__main__":
     every += [coq]
     every += [regression]
     every += [depth, sentences]
+    every += [audits, solvers]
     sections = {section.__name__: section for section in every}
     for argument in sys.argv[1:] or sections:
         name, _, chosen = argument.partition(":")
