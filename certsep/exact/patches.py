@@ -62,8 +62,11 @@ class PatchFactor(Factor):
         from scipy.sparse import csr_array
 
         self._patches, self._n_filters = patches, len(filters)
-        self._width = _limb_width(filters)
-        self._count = max(limbs.bit_length(filters) - 1, 0) // self._width + 1
+        bits = limbs.bit_length(filters)
+        # One sum of products for each of the filters' limbs is added in a word, to at most 62 bits.
+        room = 62 - filters.shape[1].bit_length() - (bits // 8 + 1).bit_length()
+        self._width = min(_limb_width(filters), room // 2)
+        self._count = max(bits - 1, 0) // self._width + 1
         self._limbs: dict[int, Any] = {}
         sizes, signs = np.abs(filters), np.sign(filters).astype(np.float64)
         for place, limb in enumerate(limbs.split(sizes, self._width, self._count)):
