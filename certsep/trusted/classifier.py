@@ -132,7 +132,8 @@ def confirm_classifier(cert: Certificate, problem: Problem) -> list[str]:
     check_misclassified(cert, leads := greatest_leads(cert, layer, features, codes))
     least = check_right_rows(cert, layer, features, codes)
     errors = count(len(cert.wrong_rows), "error") if cert.wrong_rows else "no error"
-    sentences = [f"among {scope(cert, problem)}, {subject} makes {errors}"]
+    order = "with scores in the order of those classes"
+    sentences = [f"among {scope(cert, problem)}, and {order}, {subject} makes {errors}"]
     if not cert.wrong_rows:
         check_own_margin(cert, layer, least, leads[0])
         sentences[0] += f"; its margin in norm {cert.norm} is {margin_bounds(cert)}"

@@ -143,7 +143,10 @@ def confirm_statuses(cert: Certificate, problem: Problem) -> list[str]:
     check_signs(cert, model, sums)
     numbers = {s: [j for j, own in enumerate(cert.statuses) if own == s] for s in STATUS}
     groups = "; ".join(f"{status} {found}" for status, found in numbers.items() if found)
-    lines = [verdict, f"the coefficients, counted from 0 with each intercept last, are {groups}"]
+    order = "counted from 0 with each intercept last"
+    if cert.family in ("binomial", "multinomial"):
+        order += ", and with the first class as the reference"
+    lines = [verdict, f"the coefficients, {order}, are {groups}"]
     return lines + [f"their sum with the factors {f} is {s}" for f, s in sums[len(cert.statuses) :]]
 
 

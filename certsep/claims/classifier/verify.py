@@ -47,9 +47,9 @@ def verify(
     if proof.witness.best is not None:
         _check_best(claim, problem)
         best = proof_of(proof.witness.best)
-        (joint if isinstance(best.claim, JointClaim) else pairs).verify(
-            best, problem, features, deadline
-        )
+        verifier = joint if isinstance(best.claim, JointClaim) else pairs
+        optimum = verifier.verify(best, problem, features, deadline)
+        claim = dataclasses.replace(claim, optimum=optimum)  # whose layers no note has counted
     return dataclasses.replace(claim, is_last_layer=is_last_layer)
 
 

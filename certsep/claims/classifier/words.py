@@ -8,17 +8,22 @@ from certsep.claims.classifier.claim import (
     state_verdict,
 )
 from certsep.claims.envelope import Json, label_record
-from certsep.claims.joint.claim import name_classes
 from certsep.claims.margin import describe_margin, margin_record
 from certsep.claims.scope import Scope
 from certsep.exact.roots import decimal_root
-from certsep.runtime.text import NameRows, by_position, count
+from certsep.problem import class_names
+from certsep.runtime.text import NameRows, by_position, count, printable
 
 
 def confirmation(claim: ClassifierClaim, scope: Scope) -> str:
     """State a confirmed claim, and whether it is the given network that it is about."""
     subject = "the network" if claim.is_last_layer else "the classifier in the certificate"
-    classes = f"for the classes {name_classes(scope.classes)}"
+    # The certificate chooses which score is whose, so the whole order is part of the claim.
+    *names, last = (
+        printable(name) if name in scope.classes else "(one with no row)"
+        for name in class_names(claim.classes)
+    )
+    classes = f"for the classes {', '.join(names)} and {last}, in the order of its scores"
     return f"{classes}, {subject} {state_errors(claim)} {scope}{state_margins(claim)}."
 
 

@@ -38,7 +38,9 @@ def kind_of(n_positive: int, n_rows: int) -> str:
 
 def fate(family: str) -> str:
     """Say what is true of a separated row."""
-    return "can have a class ruled out" if family in MANY_CLASSES else "can be predicted perfectly"
+    if family == ORDINAL:  # a row may lose only a further class, and is then not separated
+        return "can have a neighbouring class ruled out"
+    return "can have a class ruled out" if family == MULTINOMIAL else "can be predicted perfectly"
 
 
 @dataclass(frozen=True, repr=False)

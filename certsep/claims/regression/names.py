@@ -37,6 +37,8 @@ def named_statuses(
     else:
         own = [*columns, INTERCEPT] if claim.fit_intercept else columns
         prefixes = [f"{name}:" for name in classes[1:]] if claim.family == MULTINOMIAL else [""]
+        if len(prefixes) * len(own) != len(statuses):  # a short file can make that product huge
+            raise ValueError("there must be one status a coefficient")
         names = [prefix + name for prefix in prefixes for name in own]
         within = [*range(len(columns), len(own)), *range(len(columns))]
         order = [block * len(own) + j for block in range(len(prefixes)) for j in within]
@@ -51,6 +53,7 @@ def _sum(factors: Vector, names: Sequence[str]) -> str:
     text = ""
     for column, factor in terms:
         size = Fraction(abs(factor), abs(terms[0][1]))
-        times = "" if size == 1 else f"{rounded_decimal(size, 6)} * "
+        short = rounded_decimal(size, 6)  # the rounded sum may have another status
+        times = "" if size == 1 else f"{'' if Fraction(short) == size else 'about '}{short} * "
         text += f" {'+' if factor > 0 else '-'} {times}{names[column]}"
     return text.removeprefix(" + ").strip()

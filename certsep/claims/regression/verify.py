@@ -29,7 +29,7 @@ from certsep.problem import class_names, label_name
 def verify_separation(proof: RegressionProof, design: Design) -> SeparationClaim:
     """Return the claim if the certificate proves it about every row of the design, or raise."""
     claim = proof.claim
-    _check_classes(claim, design.outcome)
+    _check_classes(claim, design.outcome, has_signs=proof.witness.more is not None)
     is_as_given = design.terms is None or claim.fit_intercept == design.adds_intercept
     require(is_as_given, "digest", "the certificate adds an intercept to the model")
     rows = Rows.of(design, claim.classes, claim.fit_intercept)
@@ -52,7 +52,7 @@ def verify_witness(claim: SeparationClaim, witness: Witness, rows: Rows) -> Mask
     return is_positive
 
 
-def _check_classes(claim: SeparationClaim, outcome: Outcome) -> None:
+def _check_classes(claim: SeparationClaim, outcome: Outcome, *, has_signs: bool) -> None:
     require(claim.family == outcome.family, "classes", f"the certificate is {claim.family}")
     names, codes = class_names(claim.classes), np.unique(outcome.codes[outcome.kept])
     occurring = {label_name(outcome.labels[code]) for code in codes}
@@ -61,6 +61,9 @@ def _check_classes(claim: SeparationClaim, outcome: Outcome) -> None:
         holds = holds and occurring == set(names)
     elif claim.family != BINOMIAL or len(names) > 2 or len(outcome.classes) > 2:
         holds = holds and names == class_names(outcome.classes)
+    elif has_signs:  # which all turn over if success and failure change places
+        own = class_names(outcome.classes)
+        holds = holds and all(names.index(name) == own.index(name) for name in occurring)
     require(holds, "classes", "the classes are not those of the outcome, or not in its order")
 
 

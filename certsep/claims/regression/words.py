@@ -11,6 +11,7 @@ from certsep.claims.regression.claim import (
     EITHER,
     FINITE,
     MANY_CLASSES,
+    MULTINOMIAL,
     ORDINAL,
     OVERLAP,
     POISSON,
@@ -23,6 +24,7 @@ from certsep.claims.regression.claim import (
     fate,
 )
 from certsep.claims.scope import Scope
+from certsep.problem import label_name
 from certsep.runtime.text import NameRows, by_position, count, listing, named, printable
 
 STATUSES = {
@@ -32,7 +34,7 @@ STATUSES = {
     UNIDENTIFIED: "unidentified, since columns are collinear",
     FINITE: "finite",
 }
-_MODELS = {"multinomial": "a multinomial", ORDINAL: "an ordinal", POISSON: "a Poisson"}
+_MODELS = {MULTINOMIAL: "a multinomial", ORDINAL: "an ordinal", POISSON: "a Poisson"}
 _MOST_LEVELS = 12
 
 
@@ -46,6 +48,8 @@ def confirmation(claim: SeparationClaim, scope: Scope) -> str:
         outcome = f"{printable(name)} ({outcome})"
     if claim.family != BINOMIAL:
         outcome += f" in {_MODELS[claim.family]} model"
+    if claim.family == MULTINOMIAL:  # the certificate chooses it, and every status stands on it
+        outcome += f" with the reference class {printable(label_name(claim.classes[0]))}"
     kind = claim.kind if claim.kind == OVERLAP else f"{claim.kind} separation"
     n = len(claim.separated_rows)
     rows = "none" if not n else "each" if n == scope.rows else f"exactly {n:,}"
