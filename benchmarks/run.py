@@ -157,8 +157,7 @@ def targets() -> None:
         print(f"{n:,} x 100 float32: {seconds(partial(certsep.certify, X, y)):.2f} s")
     del X
     for workload, size in (("gaussian(10**6, 100, 0.02, 'f4')", "400"), ("text_like()", "8,000")):
-        code = f"import certsep; from solvers import solvers
-from workloads import *; certsep.certify(*{workload})"
+        code = f"import certsep; from workloads import *; certsep.certify(*{workload})"
         peak = peak_megabytes("-c", code, folder=str(ROOT / "benchmarks"))
         print(f"{workload}: peak {peak} MB, where a dense array has {size} MB")
     print(f"sparse 20,000 x 50,000: {seconds(partial(certsep.certify, *text_like())):.1f} s")
