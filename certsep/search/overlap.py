@@ -26,7 +26,7 @@ from certsep.runtime.deadline import Deadline
 from certsep.search import tuning
 from certsep.search.engines.registry import EngineError, call
 from certsep.search.float_system import FloatSystem
-from certsep.search.plan import decide
+from certsep.search.peeling import decide_peeled
 from certsep.search.subproblem import Subproblem
 
 _Weights = dict[int, Fraction]
@@ -151,10 +151,9 @@ class _Overlap:
             left, signs = left.take(asked), self._signs[rows[asked]]
             weights = _all_at_once(left, signs, self._deadline) if self._is_sparse else None
             if weights is None:
-                found = decide(left, signs, self._deadline)
-                if found.plane is not None or found.weights is None:
-                    return rows[outside], rows[asked], list(found.plane.coef if found.plane else ())
-                weights = dict(zip(found.weights.rows, found.weights.numerators, strict=True))
+                normal, weights = decide_peeled(left, signs, self._deadline)
+                if normal is not None:
+                    return rows[outside], rows[asked], normal
                 if round_ % tuning.SLOW_ROUNDS == 0 and not self._is_sparse:
                     weights = _all_at_once(left, signs, self._deadline) or weights
             self._absorb(

@@ -44,7 +44,9 @@ def always_sparse():
     return mock.patch.multiple("certsep.exact.sparse_matrix", _LARGE=1, _THIN=1)
 
 
-@pytest.mark.parametrize("storage", [contextlib.nullcontext, always_sparse])
+@pytest.mark.parametrize(
+    "storage", [pytest.param(contextlib.nullcontext, marks=pytest.mark.slow), always_sparse]
+)
 @pytest.mark.parametrize("family", FAMILIES)
 @given(data=st.data())
 def test_small_designs_agree_with_brute_force(family, storage, data):
@@ -76,6 +78,7 @@ def test_small_designs_agree_with_brute_force(family, storage, data):
     assert all(separated_by({*result.variables} - {v}) != ruled_out for v in result.variables)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("family", FAMILIES)
 @given(data=st.data())
 def test_no_other_status_is_confirmed(family, data):
@@ -319,7 +322,7 @@ def fixed_effects(family, is_reference_pure, n=3000, levels=120):
     return X, y, pure
 
 
-@pytest.mark.parametrize("is_reference_pure", [False, True])
+@pytest.mark.parametrize("is_reference_pure", [pytest.param(False, marks=pytest.mark.slow), True])
 @pytest.mark.parametrize("family", FAMILIES)
 def test_fixed_effects_are_never_made_dense(family, is_reference_pure, monkeypatch):
     X, y, pure = fixed_effects(family, is_reference_pure)

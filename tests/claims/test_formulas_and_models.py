@@ -163,6 +163,11 @@ def test_models_of_arrays_and_their_weights(frame):
     for weights in ("freq_weights", "var_weights"):
         model = sm.GLM(y, X, family, **{weights: np.array([1, 0, 1, 1])})
         assert detect_separation(model).separated_rows == (0, 2, 3)
+    gappy = frame[["x"]].where(frame["x"] > -1)
+    ranks = frame["rank"].cat.set_categories(["none", "unused", "few", "many"])
+    assert detect_separation(sm.MNLogit(ranks, frame[["x"]])).classes == ("none", "few", "many")
+    dropping = sm.MNLogit(10 * frame["count"], gappy, missing="drop")
+    assert detect_separation(dropping).classes == (0, 10, 20)
     ordered = OrderedModel(frame["rank"], frame[["x"]])
     assert detect_separation(ordered).classes == ("none", "few", "many")
     assert detect_separation(OrderedModel(y * 10, X[:, 1:])).classes == (0, 10)

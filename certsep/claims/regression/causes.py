@@ -4,7 +4,7 @@ A *sum* is a linear function of the coefficients, such as one coefficient alone.
 are strict on the separated rows are dense among the admissible ones, so they decide its status.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from functools import cached_property
 from typing import Any, NamedTuple
 
@@ -23,9 +23,9 @@ from certsep.exact.scaling import view_of
 from certsep.exact.span import PRIME, DenseSpan, Span, SparseSpan, is_not_zero, matrix_of
 from certsep.exact.system import ExactSystem, FilteredSystem, Signs
 from certsep.runtime.deadline import Deadline
-from certsep.search.incumbent import Incumbent
 from certsep.search.options import Options
 from certsep.search.overlap import Split
+from certsep.search.peeling import decide_peeled
 from certsep.search.plan import follow
 from certsep.search.run import Run
 
@@ -146,12 +146,12 @@ class Causes:
             self._deadline.tick(f"finding the signs of coefficients, with {len(open_):,} to go")
             system = self._with_rows([asked[at][1] for at in open_[:size]], sign)
             nearby = [self.directions[0][j] for j in self._span.free]
-            best, news = _decide(system, nearby, self._deadline), []
-            if best.plane is not None:
-                self.directions += (news := [self._span.direction(best.plane.coef)])
+            (normal, support), news = _decide(*system, nearby, self._deadline), []
+            if normal is not None:
+                self.directions += (news := [self._span.direction(normal)])
                 size *= 8 if isinstance(self._span, SparseSpan) else 1
             elif min(size, len(open_)) == 1:
-                refuted[open_.pop(0)] = [row for row in best.support if row < len(self._signs)]
+                refuted[open_.pop(0)] = [row for row in support if row < len(self._signs)]
             else:
                 size = 1
         return refuted
@@ -160,12 +160,14 @@ class Causes:
     def _near_left(self) -> Floats | None:
         return _rounded(self.left)
 
-    def _with_rows(self, remainders: Sequence[Vector], sign: int) -> FilteredSystem:
-        """Return the separated rows' system, with more rows that must have this sign."""
+    def _with_rows(
+        self, remainders: Sequence[Vector], sign: int
+    ) -> tuple[ExactMatrix, Floats | None, Signs]:
+        """Return the separated rows and more with this sign, any rounded copy, and the signs."""
         left, more = self.left, matrix_of(remainders, self.left.n_columns)
         signs = np.append(self._signs, np.full(len(remainders), sign, dtype=np.int8))
         if not isinstance(left, Matrix):
-            return _system(one_above_another([left, more]), None, signs)
+            return one_above_another([left, more]), None, signs
         values, near = left.values, self._near_left
         if left.is_float and any(len(each) > 1 for each in remainders):  # which would round
             values = left.integer_rows(slice(None))[0]
@@ -176,7 +178,7 @@ class Causes:
         if near is not None:
             last = _rounded(Matrix(readings))
             near = None if last is None else np.vstack([near, last])
-        return _system(Matrix(np.vstack([values, readings.astype(values.dtype)])), near, signs)
+        return Matrix(np.vstack([values, readings.astype(values.dtype)])), near, signs
 
     def irreducible(self, variables: Sequence[Sequence[int]]) -> tuple[list[int], list[int]]:
         """Return variables of which none can go, and a direction that uses no others.
@@ -217,11 +219,11 @@ class Causes:
             return None
         columns, is_plain = kept[span.free], isinstance(span, DenseSpan) and not span.is_mixing
         near = self._near[:, columns] if is_plain and self._near is not None else None
-        system, start = _system(left, near, self._signs), [nearby[j] for j in columns]
-        if (plane := _decide(system, start, self._deadline).plane) is None:
+        start = [nearby[j] for j in columns]
+        if (normal := _decide(left, near, self._signs, start, self._deadline)[0]) is None:
             return None
         direction = np.zeros(self._span.n_columns, dtype=object)
-        direction[kept] = linear.objects(span.direction(plane.coef))
+        direction[kept] = linear.objects(span.direction(normal))
         return list(direction)
 
     def redundant(self, intercept: int | None) -> list[int]:
@@ -236,12 +238,28 @@ class Causes:
         return sorted(echelon.rows)
 
 
-def _decide(system: FilteredSystem, nearby: Sequence[int], deadline: Deadline) -> Incumbent:
-    """Find a strict direction, from one that nearly is, or else rows on which there is none."""
-    run = Run(system, Options(fit_intercept=False, margin="skip"), deadline, needs_weights=False)
+def _decide(
+    points: ExactMatrix,
+    near: Floats | None,
+    signs: Signs,
+    nearby: Sequence[int],
+    deadline: Deadline,
+) -> tuple[Sequence[int] | None, Iterable[int]]:
+    """Find a strict direction, from one that nearly is, or else rows on which there is none.
+
+    The float view may be made of `near`, since it allows for one rounding of each cell.
+    """
+    if not isinstance(points, Matrix):
+        return decide_peeled(points, signs, deadline)
+    view = view_of(points if near is None else Matrix(near), shift=False)
+    system, options = (
+        FilteredSystem(points, signs, False, view),
+        Options(fit_intercept=False, margin="skip"),
+    )
+    run = Run(system, options, deadline, needs_weights=False)
     run.nearby = nearby
     follow(run)
-    return run.best
+    return run.best.plane.coef if run.best.plane else None, run.best.support
 
 
 def _rounded(matrix: ExactMatrix) -> Floats | None:
@@ -250,12 +268,6 @@ def _rounded(matrix: ExactMatrix) -> Floats | None:
     is_long = isinstance(matrix, Matrix) and cells.dtype == object
     is_long = is_long and set(map(type, cells.flat)) == {int} and linear.bit_length(cells) < 900
     return cells.astype(np.float64) if is_long else None
-
-
-def _system(points: ExactMatrix, near: Floats | None, signs: Signs) -> FilteredSystem:
-    """Build a system, whose view allows for one rounding of each cell."""
-    view = view_of(points if near is None else Matrix(near), shift=False)
-    return FilteredSystem(points, signs, False, view)
 
 
 def _scaled_like(row: Integers, table: NDArray[Any]) -> NDArray[Any]:

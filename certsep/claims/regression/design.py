@@ -54,10 +54,14 @@ class Design:
             raise InputError("an ordinal model's thresholds are its intercepts, and cannot go")
 
     @cached_property
+    def _stored(self) -> ExactMatrix:
+        return _compact(self.points)
+
+    @cached_property
     def used(self) -> ExactMatrix:
         """The rows that count."""
         kept = self.outcome.kept
-        return self.points if kept.all() else self.points.take(np.flatnonzero(kept))
+        return self._stored if kept.all() else self._stored.take(np.flatnonzero(kept))
 
     def count(self, marks: Mask) -> Indices:
         """Count in each column the cells of `used` whose stored numbers are marked."""
@@ -98,7 +102,7 @@ class Design:
         """The design with its labels, as a problem file holds it."""
         if not self.columns:
             raise InputError("no column is left, since each variable has only one value")
-        points = _compact(self.points)
+        points = self._stored
         if len(self.columns) < points.n_columns:
             points = points.take_columns(np.array(self.columns))
         return Problem(points, self.outcome.labels, self.outcome.codes)

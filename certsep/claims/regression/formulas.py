@@ -56,7 +56,8 @@ def _evaluating(formula: str) -> Iterator[Any]:
 
 def _parse(formula: str, columns: list[str]) -> Any:
     with _evaluating(formula) as formulaic:
-        parsed = formulaic.Formula(formula, _context={"__formulaic_variables_available__": columns})
+        context = {"__formulaic_variables_available__": columns}
+        parsed = formulaic.Formula.from_spec(formula, context=context)
     sides = getattr(parsed, "lhs", None), getattr(parsed, "rhs", None)
     if not all(isinstance(side, formulaic.SimpleFormula) and len(side) for side in sides):
         hint = "write fixed effects as + C(name)" if "|" in formula else 'such as "y ~ a + C(b)"'

@@ -87,9 +87,23 @@ def _outcome(model: Any, family: str, kept: Mask) -> Outcome:
         return Outcome.of_labels(
             Labels(title, y.astype(int) if family == BINOMIAL else y), kept, family
         )
-    classes = list(model._ynames_map.values() if family == MULTINOMIAL else model.labels)
+    classes = _classes(model) if family == MULTINOMIAL else list(model.labels)
     values = np.array(classes, dtype=object)[y.astype(int)]
     return Outcome.of_labels(Labels(title, values, classes, True), kept, family)
+
+
+def _classes(model: Any) -> list[Any]:
+    """Return the labels behind an MNLogit's codes: its values, or its indicators' names."""
+    given = model.data.orig_endog
+    if np.ndim(given) == 2 and np.shape(given)[1] > 1:
+        return list(getattr(given, "columns", range(model.J)))
+    values = np.ravel(np.asarray(given, dtype=object))
+    if len(values) > len(model.endog):
+        values = np.delete(values, model.data.missing_row_idx)
+    by_code = dict(zip(model.endog.tolist(), values, strict=True))
+    return [
+        by_code.get(code, f"class {code}") for code in range(model.J)
+    ]  # a category may be unused
 
 
 def _terms(model: Any, names: list[str]) -> list[Term]:
