@@ -10,6 +10,7 @@ from typing import Any
 
 from certsep.claims.margin import Margin
 from certsep.claims.separability.bundle import write_bundle
+from certsep.coq.proved import MACHINE_CHECKED
 from certsep.errors import InputError
 from certsep.exact.arguments import shown
 from certsep.exact.real import PI, log10, to_fraction
@@ -58,6 +59,11 @@ class Finding:
     bound: Quantity | None
     achieved: Quantity | None
     status: str
+
+    @property
+    def machine_checked(self) -> str | None:
+        """The theorem in Coq that proves the statement for all inputs, if there is one."""
+        return MACHINE_CHECKED.get(self.statement)
 
     @property
     def gap(self) -> Quantity | None:
@@ -327,12 +333,20 @@ def margins_caption(margins: FourMargins, n_points: int) -> str:
     return f"Margins after one ReLU layer with ‖w‖ ≤ 1, {widths}:"
 
 
+def standing(findings: Sequence[Finding]) -> str:
+    """Say which of these statements are proved for all inputs."""
+    names = "; ".join(each.statement for each in findings if each.machine_checked) or "none"
+    return f"Machine-checked in Coq for all inputs: {names}. Any other is only argued."
+
+
 def closing(audit: Audit, name_rows: NameRows) -> list[str]:
     """Write the paragraphs that follow the table of statements."""
     parts = []
     if reasons := reasons_of(audit.findings):
         notes = (f"[{at}] {reason}" for at, reason in enumerate(reasons, start=1))
         parts.append("\n".join([*notes, f"The gap is in orders of magnitude. {ON_WIDTHS}"]))
+        if audit.classes:  # a released pickle has none, and prints as it did
+            parts.append(standing(audit.findings))
     if audit.margins is not None:
         figures = table(MARGIN_TITLES, [list(map(figure, audit.margins.in_order))])
         parts.append(f"{margins_caption(audit.margins, audit.geometry.n_points)}\n{figures}")

@@ -5,7 +5,7 @@ from __future__ import annotations
 import copy
 import inspect
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -13,6 +13,7 @@ import numpy as np
 from certsep.audit.choosing import chosen
 from certsep.audit.reproduction import reproduction
 from certsep.audit.statements import STATEMENTS
+from certsep.coq.proved import MACHINE_CHECKED
 from certsep.errors import InputError
 from certsep.exact.arguments import rational, whole
 from certsep.runtime.deadline import Deadline
@@ -47,6 +48,8 @@ class Hunt:
         The data that has it.
     steps : int
         How many more data sets the local search tried.
+    machine_checked : str or None
+        The theorem in Coq that proves a built-in statement for all inputs, if there is one.
     """
 
     statement: str
@@ -56,10 +59,13 @@ class Hunt:
     least: Quantity | None = None
     example: tuple[Any, Any] | None = None
     steps: int = 0
+    machine_checked: str | None = None
 
     def __str__(self) -> str:
         lines, where = [self.statement], f" at example {self.examples:,}"
         tried = f"{self.examples:,} examples"
+        if self.machine_checked:
+            lines.append(f"  Machine-checked in Coq for all inputs, as {self.machine_checked}.")
         if self.least is not None and self.example is not None:
             shape = " x ".join(map(str, np.shape(self.example[0])))
             lines.append(f"  Least achieved / bound: {self.least.digits(6)}, on {shape} points.")
@@ -180,10 +186,12 @@ class Search:
         from certsep.audit.datasets import hard_datasets, landmarks
 
         names = {_title(each).partition(":")[0]: each for each in STATEMENTS}
-        for ratio in map(names.__getitem__, chosen(only, list(names))):
+        for name in chosen(only, list(names)):
+            ratio = names[name]
             dimensions = STATEMENTS[ratio] or 1, STATEMENTS[ratio] or 5
             drawn = hard_datasets(2, *dimensions) | hard_datasets(3, *dimensions)
-            yield self._tighten(ratio, drawn, landmarks(*dimensions), self._examples)
+            found = self._tighten(ratio, drawn, landmarks(*dimensions), self._examples)
+            yield replace(found, machine_checked=MACHINE_CHECKED.get(name))
 
     def refute(self, statement: Statement, datasets: SearchStrategy[Any] | None) -> Hunt:
         """Hunt against a statement that says True or False."""

@@ -84,6 +84,7 @@ def _statements(audit: Audit) -> Iterator[Html]:
     yield table(["Statement", "About", "Bound", "Achieved", "Status"], rows)
     yield tag("ol", *(tag("li", reason) for reason in reasons), class_="faint")
     yield tag("p", findings.ON_WIDTHS, class_="faint")
+    yield tag("p", findings.standing(audit.findings))
 
 
 def audit_record(audit: Audit) -> dict[str, Any]:
@@ -109,7 +110,7 @@ def audit_record(audit: Audit) -> dict[str, Any]:
 
 
 def _finding_record(finding: Finding) -> dict[str, Any]:
-    words = ("statement", "about", "hypotheses_met", "hypotheses", "status")
+    words = ("statement", "about", "hypotheses_met", "hypotheses", "status", "machine_checked")
     figures = ("bound", "achieved", "gap")
     return {name: getattr(finding, name) for name in words} | {
         name: quantity_record(getattr(finding, name)) for name in figures
@@ -126,6 +127,7 @@ def hunt_record(hunt: Hunt) -> dict[str, Any]:
         "least": quantity_record(hunt.least),
         "example": hunt.example and data_record(*hunt.example),
         "steps": hunt.steps,
+        "machine_checked": hunt.machine_checked,
     }
 
 
