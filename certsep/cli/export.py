@@ -50,7 +50,8 @@ def export(
     """Write DATA, and any network, as the problem file that checker.py reads.
 
     Give the same reading flags as for certify. Without --classes, one problem file serves the
-    certificates of every pair of classes. For a regression, give --family and detect's other flags.
+    certificates of every pair of classes. For a regression, give --family and detect's other flags,
+    or use detect --problem instead.
 
     With --checker, a plain CSV needs no problem file, since that checker reads it itself.
 
