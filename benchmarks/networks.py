@@ -98,7 +98,9 @@ def pretrained_resnet18() -> Any:
             self.downsample = nn.Sequential(*(conv(n_in, n_out, 1, 2) if n_in < n_out else []))
 
         def forward(self, x: Any) -> Any:
-            return (self.bn2(self.conv2(self.bn1(self.conv1(x)).relu())) + self.downsample(x)).relu()
+            return (
+                self.bn2(self.conv2(self.bn1(self.conv1(x)).relu())) + self.downsample(x)
+            ).relu()
 
     parts = dict(zip(("conv1", "bn1"), conv(3, 64, 7, 2), strict=True))
     parts |= {"act1": nn.ReLU(), "maxpool": nn.MaxPool2d(3, 2, 1)}

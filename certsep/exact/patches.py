@@ -76,8 +76,12 @@ class PatchFactor(Factor):
                 self._limbs[place] = csr_array(limb * signs) if is_thin else limb * signs
 
     def times(self, right: Integers) -> Integers:
-        count, found = limbs.bit_length(right) // self._width + 1, []
-        pieces = np.moveaxis(limbs.split(right, self._width, count), 0, 1)
+        at = np.nonzero(right)  # after a ReLU, half the cells need no cutting
+        cells, found = right[at], []
+        count = (bits := limbs.bit_length(cells)) // self._width + 1
+        pieces = np.zeros((len(right), count, right.shape[1]))
+        cells = cells.astype(np.int64) if bits < 64 else cells
+        pieces[at[0], :, at[1]] = limbs.split(cells, self._width, count).T
         for patches in self._patches.over(pieces.reshape(len(right), -1)):
             shape = self._n_filters, *patches.shape[1:3], right.shape[1]
             sums = np.zeros((count + self._count - 1, *shape), dtype=np.int64)

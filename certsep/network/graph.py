@@ -6,7 +6,9 @@ from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from typing import NamedTuple, TypeVar
 
+from certsep.network.ops.cells import Product, Select
 from certsep.network.ops.operator import Operator
+from certsep.network.ops.relu import Relu
 
 _Value = TypeVar("_Value")
 
@@ -68,6 +70,24 @@ class Graph:
         for operator, inputs in self.nodes:
             found.append(operator.width(*(found[given] for given in inputs)))
         return found
+
+    def bends(self, cuts: Sequence[int]) -> list[int] | None:
+        """List the tensors that enter a ReLU after the first of the cuts between layers.
+
+        Return None unless the rest is a function of that one alone, and is affine but for those.
+        """
+        found, constants = set[int](), set[int]()
+        for at, (each, inputs) in enumerate(self.nodes[cuts[0] :], start=cuts[0] + 1):
+            n_varying = sum(given not in constants for given in inputs)
+            is_line = each.is_linear or n_varying <= isinstance(each, Product)
+            if min(inputs) < cuts[0] or not (is_line or isinstance(each, Relu)):
+                return None
+            found.update(() if is_line else inputs)
+            if at not in cuts and (
+                not n_varying or (isinstance(each, Select) and each.columns.max() < 0)
+            ):
+                constants.add(at)
+        return sorted(found)
 
     def up_to(self, tensor: int) -> tuple[Graph, dict[int, int]]:
         """Keep only what leads to a tensor. Return that, and each kept tensor's new number."""

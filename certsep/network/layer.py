@@ -16,7 +16,7 @@ from certsep.exact.sparse_matrix import SparseMatrix
 from certsep.network import folding
 from certsep.network.graph import MAX_WIDTH, Graph, Node
 from certsep.network.ops.affine import Affine, neuron_keys, row_keys
-from certsep.network.ops.cells import Product, Select
+from certsep.network.ops.cells import Select
 from certsep.network.ops.conv import Conv
 from certsep.network.ops.pool import MaxPool
 from certsep.network.ops.registry import activation_named
@@ -138,17 +138,7 @@ def reach(layer: Layer) -> int:
 
 def is_affine(layer: Layer) -> bool:
     """Whether it is a linear map of the layer before and a shift, which may be irrational."""
-    if is_folded(layer):
-        return layer.activation == "linear" and not is_pool(layer)
-    varies = {0: True}
-    for at, (each, inputs) in enumerate(stated(layer).graph.nodes, start=1):
-        if min(inputs) < 0:
-            return False
-        n_varying = sum(varies[given] for given in inputs)
-        if not each.is_linear and n_varying > isinstance(each, Product):
-            return False
-        varies[at] = n_varying > 0 and not (isinstance(each, Select) and each.columns.max() < 0)
-    return True
+    return stated(layer).graph.bends([0]) == []
 
 
 def names_in_problem(layer: Layer) -> tuple[str, str]:

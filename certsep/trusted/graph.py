@@ -23,6 +23,7 @@ from certsep.trusted.problem_file import (
     by_neuron,
     make_layer,
     read_matrix,
+    shape_of,
 )
 
 MOST_CELLS = 5 * 10**7  # in the windows of a convolution, and its outputs
@@ -164,7 +165,7 @@ def make_operator(entry: dict[str, Any], widths: list[int]) -> Operator:
     return OPERATORS[name](widths, *entry["matrices"], *entry["indices"])
 
 
-def node_of(operator: Operator, inputs: list[int], widths: list[int]) -> Node:
+def node_of(operator: Operator, inputs: list[int], widths: list[int], shape: str) -> Node:
     """Return the node that applies an operator to its inputs, joined."""
     return Node(
         lambda boxes, precision: operator.enclose(joined(boxes, widths), precision),
@@ -172,19 +173,8 @@ def node_of(operator: Operator, inputs: list[int], widths: list[int]) -> Node:
         operator.width,
         operator.label,
         operator.is_exact,
+        shape,
     )
-
-
-def is_affine(entries: list[dict[str, Any]], operators: list[Operator]) -> bool:
-    """Whether a graph is a linear map of the layer before, whatever it does to constants."""
-    varies = {0: True}
-    for at, (entry, each) in enumerate(zip(entries, operators, strict=True), start=1):
-        name, count = entry["operator"], sum(varies.get(k, False) for k in entry["inputs"])
-        is_linear = each.linear or name == "linear" or count <= (name == "product")
-        if min(entry["inputs"]) < 0 or not is_linear:
-            return False
-        varies[at] = count > 0 and not (name == "select" and max(entry["indices"][0]) < 0)
-    return True
 
 
 def in_lowest_terms(values: Vector, bottom: int) -> Point:
@@ -221,13 +211,18 @@ def stated_layer(document: dict[str, Any], earlier: Sequence[Layer], width: int)
     entries, digest = read(document, form)["nodes"], hashlib.sha256()
     outputs = [width, *(len(layer.weight.rows) for layer in earlier)]
     widths, operators, nodes = dict(enumerate(outputs, -len(earlier))), [], []
+    constants = set[int]()  # the nodes that are the same for every point
     for at, entry in enumerate(entries, start=1):
         name, inputs, indices, matrices = entry.values()
         expect(set() < set(inputs) <= widths.keys(), "a node's inputs to come before it")
         expect(inputs == [at - 1] or not is_folded, "a chain to be folded")
         operators.append(each := make_operator(entry, given := [widths[k] for k in inputs]))
         expect(each.width <= MOST_CELLS, f"at most {MOST_CELLS} outputs")
-        nodes.append(node_of(each, inputs, given))
+        n_varying = sum(k not in constants for k in inputs)
+        is_line = each.linear or n_varying <= (name == "product")
+        nodes.append(node_of(each, inputs, given, "line" if is_line else shape_of(name.split()[0])))
+        if not n_varying or (name == "select" and max(indices[0]) < 0):
+            constants.add(at)
         widths[at] = each.width
         digest.update(f"{name} {inputs} {indices}\n".encode())
         digest.update(b"".join(hash_matrix(*matrix) for matrix in matrices))
@@ -237,10 +232,10 @@ def stated_layer(document: dict[str, Any], earlier: Sequence[Layer], width: int)
     last, is_exact = nodes[-1].width, all(each.is_exact for each in operators)
     if is_exact and all(layer.is_exact for layer in earlier):
         keep = Operator(rounded, last, by_cell)
-        nodes.append(node_of(keep, [len(nodes)], [last]))
+        nodes.append(node_of(keep, [len(nodes)], [last], "line"))
     zeros: list[Point] = [({}, 1)] * last  # which state only the layer's shape
     shape = Matrix(widths[0], zeros), Matrix(1, zeros)
-    return Layer("graph", digest.hexdigest(), *shape, nodes, is_affine(entries, operators))
+    return Layer("graph", digest.hexdigest(), *shape, nodes)
 
 
 PARTS_OF = {"select": (0, 1), "scale": (2, 0), "dense": (2, 0), "maxpool": (1, 0), "conv": (2, 1)}

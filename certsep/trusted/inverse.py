@@ -26,7 +26,8 @@ def validate_inverse(cert: Certificate) -> None:
 def require_linear_ending(cert: Certificate, problem: Problem) -> None:
     """Show condition 4 for an inverse: the weights still cancel after the layers left out."""
     rest = problem.layers[cert.layers :]
-    fits = 0 <= cert.layers <= len(problem.layers) and all(layer.is_affine for layer in rest)
+    is_affine = all(n.shape == "line" and min(n.inputs) >= 0 for x in rest for n in x.nodes)
+    fits = 0 <= cert.layers <= len(problem.layers) and (is_affine or hasattr(cert, "implied"))
     require(fits, "layers", "only closing linear layers may be left out")
     needs_balance = cert.fit_intercept or bool(rest)
     require(cert.balanced or not needs_balance, "layers", "the classes must balance")
@@ -36,6 +37,11 @@ def exact_value(box: Box, column: int) -> Fraction | None:
     """Return the value in a column, if its two ends meet."""
     low, high = box[0].get(column, 0), box[1].get(column, 0)
     return Fraction(low, box[2]) if low == high else None
+
+
+def unrounded(node: Node, boxes: list[Box], precision: int) -> Box:
+    """Enclose a node's outputs, without rounding them if it is exact."""
+    return node.enclose(boxes, 0 if node.is_exact else precision)
 
 
 def named_features(cert: Certificate, problem: Problem) -> tuple[list[Box], list[list[Any]]]:
@@ -48,7 +54,7 @@ def named_features(cert: Certificate, problem: Problem) -> tuple[list[Box], list
 
     def rule(node: Node, given: list[Named]) -> Named:
         """Name a cell by its value, or else by its node, what that computes, and from what."""
-        box = node.enclose([box for box, _ in given], 0 if node.is_exact else cert.precision)
+        box = unrounded(node, [box for box, _ in given], cert.precision)
         inputs = [name for _, names in given for name in names]
         names, whole = list[Any](exact_value(box, j) for j in range(node.width)), number(*inputs)
         for j, (key, cells) in ((j, node.label(j)) for j, x in enumerate(names) if x is None):
@@ -57,13 +63,15 @@ def named_features(cert: Certificate, problem: Problem) -> tuple[list[Box], list
             )
         return box, names
 
-    found = []
+    # A piecewise witness shows that some features follow from earlier ones. They count as zero.
+    found, implied = [], cert.implied(cert, problem) if hasattr(cert, "implied") else []
     for values, bottom in map(problem.point, cert.rows):
         box = values, values, bottom
         tensors: list[Named] = [(box, [exact_value(box, j) for j in range(problem.width)])]
         for layer in problem.layers[: cert.layers]:
             tensors.append(layer.walk(tensors, rule))
-        found.append(tensors[-1])
+        box, names = tensors[-1]
+        found.append((box, [0 if j in implied else name for j, name in enumerate(names)]))
     return [box for box, _ in found], [names for _, names in found]
 
 

@@ -42,6 +42,7 @@ class Node(NamedTuple):
     width: int
     label: Label
     is_exact: bool  # whether, given a precision of 0, a point stays a point
+    shape: str  # as the point moves: a "line" if affine, a "bend" if a ReLU, or else a "curve"
 
 
 class Layer(NamedTuple):
@@ -52,7 +53,6 @@ class Layer(NamedTuple):
     weight: Matrix
     bias: Matrix
     nodes: list[Node]
-    is_affine: bool
 
     @property
     def is_exact(self) -> bool:
@@ -65,14 +65,6 @@ class Layer(NamedTuple):
         for node in self.nodes:
             own.append(rule(node, [(own if k > 0 else earlier)[k - 1] for k in node.inputs]))
         return own[-1]
-
-    def weigh(self, box: Box) -> Box:
-        """Leave everything to `activate`."""
-        return box
-
-    def activate(self, box: Box, precision: int) -> Box:
-        """Enclose the outputs of a layer that takes only the one before."""
-        return self.enclose([box], precision)
 
     def enclose(self, earlier: list[Box], precision: int) -> Box:
         """Enclose its outputs."""
@@ -96,11 +88,24 @@ def make_layer(kind: str, activation: str, weight: Matrix, bias: Matrix) -> Laye
     name, space, parameter = activation.partition(" ")
     weigh, width = rule_for(kind, LAYERS)(weight, bias), len(weight.rows)
     activate, is_exact = rule_for(name + space, ACTIVATIONS)(parameter)
+    label = by_neuron(weight, bias)
     nodes = [
-        Node(lambda boxes, _: weigh(boxes[0]), [0], width, by_neuron(weight, bias), True),
-        Node(lambda boxes, bits: activate(boxes[0], bits), [1], width, by_cell, is_exact),
+        Node(lambda boxes, _: weigh(boxes[0]), [0], width, label, True, shape_of(kind)),
+        Node(
+            lambda boxes, bits: activate(boxes[0], bits),
+            [1],
+            width,
+            by_cell,
+            is_exact,
+            shape_of(name),
+        ),
     ]
-    return Layer(kind, activation, weight, bias, nodes, (kind, activation) == ("dense", "linear"))
+    return Layer(kind, activation, weight, bias, nodes)
+
+
+def shape_of(name: str) -> str:
+    """Return the shape of a kind of layer, or of an activation by its first word."""
+    return {"dense": "line", "linear": "line", "relu": "bend", "leaky": "bend"}.get(name, "curve")
 
 
 def by_cell(column: int) -> tuple[None, list[int]]:

@@ -19,7 +19,16 @@ MODULES = {
     "InstanceNormalization": "instance_normalization",
 }
 # Those are tested on constants in test_graphs.py, since they take no tensor of floats.
-UNTESTED = {"Shape", "Size", "Range", "Equal", "Where", "ConstantOfShape", "SequenceAt", "SplitToSequence"}
+UNTESTED = {
+    "Shape",
+    "Size",
+    "Range",
+    "Equal",
+    "Where",
+    "ConstantOfShape",
+    "SequenceAt",
+    "SplitToSequence",
+}
 OPERATORS = sorted(name for name in RULES.keys() - UNTESTED if "." not in name)
 SLOW = {"AveragePool", "MaxPool"}  # whose cases take seconds to make
 # Each refusal that the manual states. Any other is a failure.

@@ -74,7 +74,8 @@ def test_a_part_brings_what_it_imports(part):
 )
 def test_a_reduced_checker_names_what_it_lacks(part, cert, named):
     cert = FROZEN / f"{cert}.json"
-    later = {"graph", "functions", "enclosed_joint", "enclosed_errors"}  # which import some of them
+    # These import some of those parts.
+    later = {"graph", "functions", "piecewise", "enclosed_joint", "enclosed_errors"}
     parts = {"pairs"} if part == "problem_file" else set(PARTS) - {part, *later}
     Path("reduced.py").write_text(amalgamate(parts))
     assert ask(FULL_CHECKER, cert, cert.with_name("problem.json")).code == 0

@@ -53,6 +53,7 @@ class Inverse:
     denominator: int
     layers: int
     balanced: bool
+    relations: tuple[tuple[int, ...], ...] | None = None  # only a piecewise witness has them
 
 
 class Support(NamedTuple):

@@ -24,7 +24,7 @@ from certsep.exact.system import Weights
 from certsep.problem import Label
 
 KINDS = ("separable", "inseparable")
-SHORT_WITNESSES = ("bisector", "near")
+LATER_WITNESSES = ("bisector", "near", "piecewise")
 
 
 def encode(stated: Claim, evidence: Witness) -> tuple[Json, Json]:
@@ -43,6 +43,8 @@ def encode(stated: Claim, evidence: Witness) -> tuple[Json, Json]:
         witness.update(
             inverse=encode_table(inverse.matrix), denominator=to_hex(inverse.denominator)
         )
+        if inverse.relations is not None:
+            witness.update(kind="piecewise", relations=encode_table(inverse.relations))
     if evidence.is_bisected:
         witness["kind"] = "bisector"
     if near := evidence.near_inverse:
@@ -75,7 +77,7 @@ def decode_margin(claim: Fields, norms: Sequence[str]) -> Margin:
 
 
 def _witness(witness: Fields, separable: bool) -> Witness:
-    own_kinds = ("bisector",) if separable else ("inverse", "near")
+    own_kinds = ("bisector",) if separable else ("inverse", "piecewise", "near")
     kind = witness.take("kind", str, "exact", "enclosure", *own_kinds)
     if kind == "bisector":
         return Witness(None, decode_weights(witness), is_bisected=True)
@@ -83,19 +85,23 @@ def _witness(witness: Fields, separable: bool) -> Witness:
         weights = decode_weights(witness)
         return Witness(None, weights, near_inverse=_near_inverse(witness, len(weights.rows)))
     precision = None if kind == "exact" else decode_precision(witness)
-    if kind != "inverse":
+    if kind not in ("inverse", "piecewise"):
         plane = decode_plane(witness) if separable else None
         return Witness(plane, decode_weights(witness), precision)
-    weights, inverse = decode_inverse(witness)
+    weights, inverse = decode_inverse(witness, kind)
     return Witness(None, weights, precision, inverse)
 
 
-def decode_inverse(witness: Fields) -> tuple[Weights, Inverse]:
+def decode_inverse(witness: Fields, kind: str = "inverse") -> tuple[Weights, Inverse]:
     """Read an inverse, and its rows as weights that have no values."""
     rows = witness.take_list("rows", int)
     matrix = _square_matrix(witness, len(rows))
     layers, balanced = witness.take("layers", int), witness.take("balanced", bool)
-    return Weights(rows, (), 1), Inverse(matrix, decode_denominator(witness), layers, balanced)
+    relations = witness.take_table("relations", integer_from_hex) if kind == "piecewise" else None
+    if relations is not None and not balanced:
+        raise ValueError("a piecewise witness must be balanced")
+    inverse = Inverse(matrix, decode_denominator(witness), layers, balanced, relations)
+    return Weights(rows, (), 1), inverse
 
 
 def _square_matrix(witness: Fields, size: int) -> tuple[tuple[int, ...], ...]:

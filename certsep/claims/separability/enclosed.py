@@ -9,16 +9,17 @@ import numpy as np
 
 from certsep.claims.margin import Margin
 from certsep.claims.separability.claim import Witness
-from certsep.claims.separability.inverse import Equations
+from certsep.claims.separability.inverse import Equations, implied_by, relations_in
 from certsep.claims.separability.outcome import Outcome, outcome_of
 from certsep.claims.separability.rows import interval_system, midpoint_system
 from certsep.exact.matrix import Indices
 from certsep.exact.system import FilteredSystem, IntervalSystem, System, Weights
 from certsep.network.evaluation import forward
 from certsep.network.graph import Graph
-from certsep.network.layer import is_affine
+from certsep.network.layer import is_affine, is_folded
 from certsep.network.model import Network, first_precision, graph_of
 from certsep.network.outputs import may_repeat
+from certsep.network.pieces import last_irrational, sides, spanning_table, without_features
 from certsep.problem import Pair
 from certsep.runtime.deadline import Deadline
 from certsep.runtime.limits import MAX_PRECISION
@@ -28,6 +29,8 @@ from certsep.search.plan import follow
 from certsep.search.run import Run
 
 _PLACES = 64  # that the first enclosures of the features should have
+_MOST_CORNERS = 2 * 10**7  # cells to evaluate exactly in search of relations
+_MOST_CUTS, _MOST_PIECES = 4, 256  # the narrowest and the fullest, in which an overlap is sought
 
 
 class EnclosedSearch:
@@ -61,22 +64,44 @@ class EnclosedSearch:
                 return
             places *= 2
 
-    def _attempt(self) -> bool:
-        options, network = self._options, self._network
-        boxes, run = self._start_run(network, options)
+    def bounds_suffice(self) -> bool:
+        """Try the first enclosures alone, where exact features would be far longer."""
+        self._precision = next(self._precisions())
+        self._run()
+        return self._is_answered()
+
+    def _run(self) -> Run:
+        boxes, run = self._start_run(self._network, self._options)
         try:
             # What floats cannot see, the first enclosures are too wide to prove.
             follow(run, unless_faint=self._precision == self._first)
         finally:
             self._judge(boxes, run)
-        if self.best and self.best.has_verdict:
-            margin = self.best.margin
-            is_tight = not margin or margin.upper_squared <= tuning.TIGHT**2 * margin.lower_squared
-            return is_tight or options.margin == "skip"
-        if not run.best.is_inseparable:
+        return run
+
+    def _is_answered(self) -> bool:
+        if not (self.best and self.best.has_verdict):
             return False
-        if self._by_inverse(run.best.support, network, options.fit_intercept):
+        margin = self.best.margin
+        is_tight = not margin or margin.upper_squared <= tuning.TIGHT**2 * margin.lower_squared
+        return is_tight or self._options.margin == "skip"
+
+    def _attempt(self) -> bool:
+        options, network, run = self._options, self._network, self._run()
+        if self.best and self.best.has_verdict:
+            return self._is_answered()
+        if run.best.is_inseparable and self._by_inverse(
+            run.best.support, network, options.fit_intercept
+        ):
             return True
+        # Rounding makes dependent features independent, so their midpoints may seem separable.
+        if not run.best.is_inseparable and all(map(is_folded, network.layers)):
+            return False
+        overlaps = (
+            [(run.best.support, network)]
+            if run.best.is_inseparable and options.fit_intercept
+            else []
+        )
         balanced = dataclasses.replace(options, fit_intercept=True, margin="skip")
         for earlier in self._fallbacks():
             follow(run := self._start_run(earlier, balanced)[1])
@@ -84,7 +109,8 @@ class EnclosedSearch:
                 break
             if self._by_inverse(run.best.support, earlier, balanced=True):
                 return True
-        return False
+            overlaps.append((run.best.support, earlier))
+        return any(self._by_relations(*each) for each in overlaps) or self._by_one_piece(balanced)
 
     def _fallbacks(self) -> Iterator[Network]:
         """Yield networks after which hulls that meet would prove the claim too.
@@ -96,6 +122,55 @@ class EnclosedSearch:
             yield network
         while network.layers and is_affine(network.layers[-1]):
             yield (network := network[:-1])
+
+    def _by_relations(self, rows: tuple[int, ...], network: Network) -> bool:
+        """Leave out the features that follow from others on these rows."""
+        depth, points = (
+            last_irrational(network),
+            self._pair.points.take(self._data_rows(np.array(rows))),
+        )
+        widths = [points.n_columns, *(layer.n_outputs for layer in network.layers)]
+        if (
+            depth == len(network)
+            or len(rows) * widths[depth] * sum(widths[depth + 1 :]) > _MOST_CORNERS
+        ):
+            return False
+        table = spanning_table(network, points, self._precision, self._deadline)
+        relations = () if table is None else relations_in(table, self._deadline)
+        return bool(relations) and self._by_inverse(rows, network, True, relations)
+
+    def _by_one_piece(self, options: Options) -> bool:
+        """Seek an overlap at an earlier cut, among rows on which the rest is one affine map.
+
+        That serves where the dependence has irrational factors, as after a BatchNorm.
+        """
+        pair, network = self._pair, self._network
+        widths = [pair.points.n_columns, *(layer.n_outputs for layer in network.layers[:-1])]
+        for depth in np.argsort(widths, kind="stable")[:_MOST_CUTS].tolist():
+            if (
+                found := sides(network, depth, pair.points, self._precision, self._deadline)
+            ) is None:
+                continue
+            is_sure = (found[0] | found[1]).all(axis=1)
+            _, pieces, sizes = np.unique(found[0], axis=0, return_inverse=True, return_counts=True)
+            for piece in np.argsort(-sizes, kind="stable")[:_MOST_PIECES]:
+                rows = np.flatnonzero(is_sure & (pieces == piece))
+                if len(set(pair.signs[rows])) < 2:
+                    continue
+                part = Pair(pair.classes, pair.rows[rows], pair.signs[rows], pair.points.take(rows))
+                boxes = interval_system(
+                    part, network[:depth], True, self._precision, self._deadline
+                )
+                follow(run := Run(midpoint_system(boxes), options, self._deadline))
+                if run.best.is_inseparable:
+                    support = tuple(rows[list(run.best.support)].tolist())
+                    if self._by_inverse(support, network[:depth], True, ()):
+                        return True
+        return False
+
+    def _data_rows(self, rows: Indices) -> Indices:
+        """Return the point behind each row of the system."""
+        return rows
 
     def _start_run(self, network: Network, options: Options) -> tuple[System, Run]:
         boxes = interval_system(
@@ -126,10 +201,18 @@ class EnclosedSearch:
         if self.best is None or _merit(found) > _merit(self.best):
             self.best = found
 
-    def _by_inverse(self, rows: tuple[int, ...], network: Network, balanced: bool) -> bool:
+    def _by_inverse(
+        self,
+        rows: tuple[int, ...],
+        network: Network,
+        balanced: bool,
+        relations: tuple[tuple[int, ...], ...] | None = None,
+    ) -> bool:
         self._deadline.tick(f"enclosing the overlap of {len(rows):,} rows")
-        equations = self._equations(np.array(rows), network, balanced)
+        kept = without_features(network, implied_by(relations or ()))
+        equations = self._equations(np.array(rows), kept, balanced)
         if inverse := equations.inverse(len(network), self._precision):
+            inverse = dataclasses.replace(inverse, relations=relations)
             witness = Witness(None, Weights(rows, (), 1), self._precision, inverse)
             self.best = Outcome(None, witness, {})
         return inverse is not None

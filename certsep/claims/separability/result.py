@@ -132,6 +132,11 @@ class Certificate(Result[Claim, Witness]):
     def _encode(self) -> tuple[Json, Json]:
         return codec.encode(proof_of(self).claim, proof_of(self).witness)
 
+    @property
+    def _first_version(self) -> int:
+        inverse = self._proof.witness.inverse
+        return 2 if inverse and inverse.relations is not None else 1
+
     def _for_version_1(self) -> Certificate:
         return Certificate(dataclasses.replace(self._proof, witness=self._written_out))
 
@@ -147,5 +152,5 @@ QUESTION = Question(
     verify,
     words.confirmation,
     words.record,
-    later_witnesses=codec.SHORT_WITNESSES,
+    later_witnesses=codec.LATER_WITNESSES,
 )

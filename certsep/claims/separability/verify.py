@@ -14,7 +14,7 @@ from certsep.claims.envelope import Proof
 from certsep.claims.kernel import check_balanced, check_direction, check_positive, locate, require
 from certsep.claims.margin import Margin
 from certsep.claims.separability.claim import Claim, Inverse, PairProof, Witness, after_layers
-from certsep.claims.separability.inverse import Equations
+from certsep.claims.separability.inverse import Equations, features_of
 from certsep.claims.separability.rows import system_to_verify
 from certsep.exact.common_point import CommonPoint, NearInverse
 from certsep.exact.gap import Gap
@@ -87,7 +87,8 @@ def check_layers(claim: Claim, witness: Witness, network: Network) -> None:
     require(is_covered, "layers", "an exact witness cannot follow a sigmoid or tanh")
     if inverse := witness.inverse:
         rest = network.layers[inverse.layers :]
-        fits = 0 <= inverse.layers <= len(network) and all(map(is_affine, rest))
+        is_linear = inverse.relations is not None or all(map(is_affine, rest))
+        fits = 0 <= inverse.layers <= len(network) and is_linear
         require(fits, "layers", "only closing linear layers may be left out")
         may_be_unbalanced = not rest and not claim.fit_intercept
         reason = "the weights must sum to 1 in each class"
@@ -98,7 +99,8 @@ def _check_inverse(
     inverse: Inverse, precision: int, rows: Indices, pair: Pair, network: Network
 ) -> None:
     require(len(rows), "square", "no rows are named")
-    equations = Equations(pair, rows, network[: inverse.layers], precision, inverse.balanced)
+    start = features_of(inverse, precision, pair.points.take(rows), network)
+    equations = Equations(pair, rows, start, precision, inverse.balanced)
     reason = f"there are {len(equations.low)} equations for {len(rows)} rows"
     require(equations.is_square, "square", reason)
     reason = "the inverse does not show that the weights are positive"

@@ -1,0 +1,65 @@
+"""The pieces on which the end of a network is affine, and relations among its features there."""
+
+import numpy as np
+
+from certsep.exact.limbs import Integers
+from certsep.exact.matrix import ExactMatrix, Mask, Matrix
+from certsep.network.evaluation import enclose, enclose_at
+from certsep.network.graph import Graph, Node
+from certsep.network.layer import is_rational, stated_layer
+from certsep.network.model import Network, cuts_of, graph_of
+from certsep.network.ops.cells import Select
+from certsep.runtime.deadline import Deadline
+
+
+def sides(
+    network: Network, depth: int, points: ExactMatrix, precision: int, deadline: Deadline
+) -> tuple[Mask, Mask] | None:
+    """Mark the ReLUs after this depth that are surely not below zero, and not above, on each row.
+
+    Return None unless the later layers take only that one, and are linear but for ReLUs.
+    """
+    graph, ends = cuts_of(network, rounds=False)
+    if (bends := graph.bends(ends[depth:])) is None:
+        return None
+    boxes, none = enclose_at(graph, bends, points, precision, deadline), np.ones((points.n_rows, 1))
+    up, down = [box.low >= 0 for box in boxes], [box.high <= 0 for box in boxes]
+    return np.hstack([none > 0, *up]), np.hstack([none > 0, *down])
+
+
+def last_irrational(network: Network) -> int:
+    """Return the least depth after which every layer is rational."""
+    return max((k for k, x in enumerate(network.layers, 1) if not is_rational(x)), default=0)
+
+
+def spanning_table(
+    network: Network, points: ExactMatrix, precision: int, deadline: Deadline
+) -> Integers | None:
+    """Return rows (1, features), up to positive factors, whose span holds each point's true one.
+
+    Each point is enclosed after the last irrational layer. If the rest is affine on that box, its
+    exact values at one corner and at that corner's neighbours span all that it takes there.
+    """
+    depth = last_irrational(network)
+    found = sides(network, depth, points, precision, deadline)
+    if found is None or not (found[0] | found[1]).all():
+        return None
+    box, table = enclose(graph_of(network[:depth], rounds=False), points, precision, deadline), []
+    rest = graph_of(network[depth:], rounds=False)
+    for low, high, below in zip(box.low, box.high, box.denominators, strict=True):
+        wide = np.flatnonzero(low != high)
+        corners = np.tile(low, (len(wide) + 1, 1))
+        corners[np.arange(len(wide)), wide] = high[wide]
+        values = enclose(rest, Matrix.from_ratios(corners, below[None]), 0, deadline)
+        table.append(np.hstack([values.denominators, values.low]))
+    return np.vstack(table)
+
+
+def without_features(network: Network, columns: list[int]) -> Network:
+    """Return the network with zeros in the place of these outputs."""
+    if not columns or not network.layers:
+        return network
+    kept = np.arange(width := network.layers[-1].n_outputs)
+    kept[columns] = -1
+    last = stated_layer(Graph((Node(Select(kept), (0,)),)), (width, width), (), "", may_fold=False)
+    return Network((*network.layers, last))
