@@ -34,6 +34,7 @@ class Cuts:
         self._builder = builder
         self.ends: list[int] = []
         self.is_chain = True
+        self.has_product = False  # whether the last layer starts with one, or with a pool
         self.takes: tuple[Role, ...] = ()  # what the chain's last layer can still take
         self._n_chained = self.n_fixed = 0  # layers; the second can no longer grow
         self._steps: dict[int, str] = {}  # the operation that ends at each tensor
@@ -66,6 +67,7 @@ class Cuts:
         self._steps[output.node] = step
         if role in (Role.PRODUCT, Role.POOL):
             self.ends.append(output.node)
+            self.has_product = True
             self.takes = (
                 (Role.ACTIVATION,) if role is Role.POOL else (Role.ACTIVATION, Role.CONSTANT)
             )
@@ -73,6 +75,7 @@ class Cuts:
             self.ends[-1] = output.node
         elif role is Role.ACTIVATION if self.is_chain else self._starts(role):
             self.ends.append(output.node)
+            self.has_product = False
         if role in (Role.ACTIVATION, Role.OTHER):
             self.takes = ()
 

@@ -12,6 +12,8 @@ import numpy as np
 import pytest
 from graphs import op, saved, weights
 from safetensors.numpy import save_file
+from skl2onnx import to_onnx
+from sklearn import preprocessing as scaling
 from sklearn.neural_network import MLPClassifier, MLPRegressor
 from sklearn.pipeline import make_pipeline
 
@@ -158,3 +160,59 @@ def test_scikit_learn(activation, caplog):
 def test_other_models(model, message):
     with pytest.raises(InputError, match=message):
         Network.from_sklearn(model)
+
+
+def test_a_tied_layer_is_kept(tmp_path):
+    tensors = {"0.weight": weights(2, 2), "0.bias": weights(2), "2.weight": weights(1, 2)}
+    tied = {"1.weight": "0.weight", "1.bias": "0.bias", "format": "pt"}
+    save_file(tensors, path := tmp_path / "a.safetensors", tied)
+    network = Network.load(path)
+    assert network.names == ("0", "1", "2")
+    assert network.layers[0] == network.layers[1]
+
+
+def test_blocks_are_ordered_by_number(tmp_path):
+    names = "blocks.0.a", "blocks.0.b", "blocks.1.a", "blocks.1.b"
+    assert Network.load(stored(tmp_path, names, [PAIRS[1]] * 4)).names == names
+
+
+def fitted(*scalers, n_classes):
+    X, y = 3 * weights(30, 3).astype(float) + 1, np.arange(30) % n_classes
+    model = make_pipeline(*scalers, MLPClassifier((4,), random_state=0, tol=1, n_iter_no_change=1))
+    return model.fit(X[:20], y[:20]), X
+
+
+def probabilities(outputs):
+    if outputs.shape[1] == 1:
+        return np.c_[1 - outputs, outputs]
+    return np.exp(outputs) / np.exp(outputs).sum(axis=1, keepdims=True)
+
+
+@pytest.mark.parametrize("n_classes", [2, 3])
+@pytest.mark.parametrize(
+    "scalers",
+    [
+        (),
+        (scaling.StandardScaler(),),
+        (scaling.StandardScaler(with_mean=False), scaling.MinMaxScaler((-1, 2))),
+        (scaling.RobustScaler(), scaling.MaxAbsScaler()),
+        (scaling.MinMaxScaler(clip=True),),
+    ],
+)
+def test_pipelines_and_their_exports(scalers, n_classes, tmp_path):
+    model, X = fitted(*scalers, n_classes=n_classes)
+    network, expected = Network.from_sklearn(model), model.predict_proba(X)
+    assert len(network) == 2
+    np.testing.assert_allclose(probabilities(network(X)), expected)
+    assert network.predict(X).tolist() == model.predict(X).tolist()
+    path = tmp_path / "a.onnx"
+    path.write_bytes(to_onnx(model, X[:1].astype(np.float32)).SerializeToString())
+    outputs = Network.load(path)(X)
+    np.testing.assert_allclose(
+        outputs if n_classes == 2 else probabilities(outputs), expected, atol=1e-5
+    )
+
+
+def test_another_step_of_a_pipeline_is_refused_by_name():
+    with pytest.raises(InputError, match=r"'normalizer' of the pipeline .*model\[-1\]"):
+        Network.from_sklearn(fitted("passthrough", scaling.Normalizer(), n_classes=2)[0])

@@ -128,6 +128,9 @@ def test_the_forward_pass_is_onnxruntimes(name, tmp_path):
     np.testing.assert_allclose(network(points), by_runtime(path, points), rtol=1e-5, atol=2e-5)
     network.save(tmp_path / "copy.npz")
     assert Network.load(tmp_path / "copy.npz") == network
+    network.save(tmp_path / "copy.onnx")
+    copy = Network.load(tmp_path / "copy.onnx")
+    assert copy == network if "maxpool" not in kinds else (copy(points) == network(points)).all()
 
 
 @pytest.mark.parametrize("dtype", [np.float16, np.float32, np.float64])
@@ -196,9 +199,10 @@ def test_the_layers_before_a_refusal_are_usable(steps, message, tmp_path):
     assert Network.load(path, layers=1) == Network(read_network(path).layers) == expected
 
 
-def test_a_layer_that_lacks_its_unsupported_activation_is_announced(tmp_path, caplog):
-    Network.load(saved(tmp_path, ["N", 3], GEMM, op("Elu")), layers=1)
-    assert "layer 1 ends before Elu, with no activation" in caplog.text
+@pytest.mark.parametrize("name", ["Elu", "Softplus"])
+def test_a_layer_that_lacks_its_activation_is_announced(name, tmp_path, caplog):
+    Network.load(saved(tmp_path, ["N", 3], GEMM, op(name)), layers=1)
+    assert f"layer 1 ends before {name}, with no activation" in caplog.text
 
 
 @pytest.mark.parametrize("layers", [-1, 2, 1.0, True, "all"])

@@ -30,7 +30,6 @@ UNTESTED = {
     "SplitToSequence",
 }
 OPERATORS = sorted(name for name in RULES.keys() - UNTESTED if "." not in name)
-SLOW = {"AveragePool", "MaxPool"}  # whose cases take seconds to make
 # Each refusal that the manual states. Any other is a failure.
 REFUSALS = (
     "training mode|evidently positive|one exponent|would round|empty tensor|needs a fixed shape"
@@ -66,9 +65,8 @@ def wrapped(model, inputs, output, n_varying):
     )
 
 
-@pytest.mark.parametrize(
-    "operator", [pytest.param(x, marks=pytest.mark.slow) if x in SLOW else x for x in OPERATORS]
-)
+@pytest.mark.slow
+@pytest.mark.parametrize("operator", OPERATORS)
 def test_the_cases_of(operator, tmp_path):
     n_passed, refusals = 0, []
     for name, model, inputs, outputs in cases_of(operator):

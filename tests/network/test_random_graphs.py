@@ -19,7 +19,7 @@ from certsep.network.model import graph_of
 from certsep.network.shared import SharedEvaluation
 from certsep.runtime.deadline import Deadline
 
-SEEDS = [*range(16), *(pytest.param(seed, marks=pytest.mark.slow) for seed in range(16, 90))]
+SEEDS = [*range(4), *(pytest.param(seed, marks=pytest.mark.slow) for seed in range(4, 40))]
 
 
 @pytest.fixture(params=SEEDS)

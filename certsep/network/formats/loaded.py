@@ -18,6 +18,7 @@ class LoadedNetwork:
     notices: tuple[str, ...] = ()
     last_notice: str | None = None  # it concerns only the last of these layers
     refusal: str | None = None  # why the rest of the file cannot be used
+    bare: tuple[int, str] | None = None  # a depth that lacks its activation, and the notice of that
 
     def chosen(self, count: int | None, name: str | None) -> Layers:
         """Return the layers up to a number or a name or, with neither, the whole model."""
@@ -41,8 +42,11 @@ class LoadedNetwork:
 
     def notices_for(self, layers: Layers) -> list[str]:
         """Return what a user of these first layers should be told."""
-        if self.last_notice and layers and layers[-1] is self.layers[-1]:
-            return [*self.notices, self.last_notice]
+        is_cut = layers and layers[-1] is self.layers[len(layers) - 1]  # and not a part of one
+        if is_cut and len(layers) == len(self.layers):
+            return [*self.notices, *filter(None, [self.last_notice])]
+        if is_cut and self.bare and self.bare[0] == len(layers):
+            return [*self.notices, self.bare[1]]
         return list(self.notices)
 
 

@@ -31,10 +31,10 @@ class Format(NamedTuple):
     has_activations: bool = True
 
 
-_FORMATS = {  # by suffix
+_FORMATS = {  # by suffix; the length that starts a safetensors file may look like ONNX
     ".npz": Format(PACKINGS["zip"], read_npz, write_npz),
-    ".onnx": Format(rb"\x08[\x01-\x7f]", read_onnx, write_onnx, require_exportable),
     ".safetensors": Format(rb"(?s).{4}\0{4}\{", read_safetensors, has_activations=False),
+    ".onnx": Format(rb"\x08[\x01-\x7f]", read_onnx, write_onnx, require_exportable),
 }
 _PICKLE = re.compile(rb"\x80[\x02-\x05]|c[\w.]+\n\w+\n|\([dl]p[01]\n")
 _PICKLE_SUFFIXES = (".pt", ".pth", ".ckpt", ".pkl", ".pickle", ".joblib")

@@ -45,7 +45,9 @@ def operator_of(parts: Parts) -> Operator:
     elif parts.name in _MAKERS:
         found = _MAKERS[name](*parts.matrices, *parts.indices)
     else:
-        found = activation_named(parts.name, "a node")
+        parsed = [each for kind in ACTIVATIONS if (each := kind.parse(parts.name))]
+        _expect(parsed, f"an operator, not {quoted(parts.name)}")
+        [found] = parsed
     _expect(found.parts().name == parts.name, f"the name {found.parts().name}")
     return found
 

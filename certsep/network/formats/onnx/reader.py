@@ -69,6 +69,7 @@ class _Walk:
         self._followed: list[Node] = []
         self._left_off: dict[str, str] = {}  # the tensors after a final softmax, and its operator
         self._n_connections = 0
+        self._bare: tuple[int, str] | None = None
         self.mixes_examples = False
 
     @property
@@ -114,7 +115,7 @@ class _Walk:
                 f"{listing(list(map(quoted, others)))} with --until or until="
             )
         notice = "; ".join(notices) or None
-        return LoadedNetwork(self._cuts.layers(self._names()), path, last_notice=notice)
+        return LoadedNetwork(self._cuts.layers(self._names()), path, (), notice, None, self._bare)
 
     def _stopped(self, node: Node, error: UnsupportedError) -> LoadedNetwork:
         path, cuts = self._model.path, self._cuts
@@ -123,13 +124,17 @@ class _Walk:
             cuts.ends.pop()  # as in x * sigmoid(x), it would end with half an activation
             is_bare = False
         layers = cuts.layers(self._names(node.modules))
-        notice = f"{path}: layer {len(layers)} ends before {node.operator}, with no activation"
+        notice = self._without_activation(len(layers), node) if is_bare else None
         refusal = f"{path}: the operator {node.operator} ({node.place}) {error}"
-        return LoadedNetwork(layers, path, (), notice if is_bare else None, refusal)
+        return LoadedNetwork(layers, path, (), notice, refusal, self._bare)
+
+    def _without_activation(self, depth: int, node: Node) -> str:
+        return f"{self._model.path}: layer {depth} ends before {node.operator}, with no activation"
 
     def _is_whole(self) -> bool:
         """Whether nothing inside the last layer is still to be used."""
         start, end = [0, 0, *self._cuts.ends][-2:]
+        start -= not self._cuts.has_product  # then its input is inside an activation too
         return not any(start < x.node < end for x in self._live.values())
 
     def _follow(self, node: Node, *, is_final: bool) -> None:
@@ -146,6 +151,8 @@ class _Walk:
         if cuts.is_chain and not self._is_chained(call, rule):
             is_half = not cuts.takes and not self._is_whole() and node.operator == "Mul"
             cuts.leave_chain(fixed=not (self._is_module or is_half))
+            if Role.CONSTANT in cuts.takes and not cuts.may_grow:
+                self._bare = len(cuts.ends), self._without_activation(len(cuts.ends), node)
         elif cuts.is_chain:
             call.operands[0] = cuts.prepared(rule.role, call.operands[0])
         tensors = [each for each in call.operands if isinstance(each, Tensor)]

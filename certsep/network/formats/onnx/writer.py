@@ -14,7 +14,8 @@ from certsep.exact.sparse_matrix import SparseMatrix
 from certsep.network import folding
 from certsep.network.formats.onnx.model import OnnxModel
 from certsep.network.formats.onnx.reader import read_model
-from certsep.network.layer import Layers, stated
+from certsep.network.graph import Graph
+from certsep.network.layer import Layers, folded_graph, is_folded, is_pool, parameters_of, stated
 from certsep.network.ops.affine import Affine
 from certsep.network.ops.cells import Add, Join, Product, Scale, Select
 from certsep.network.ops.conv import Conv
@@ -25,6 +26,7 @@ from certsep.runtime import limits
 from certsep.runtime.files import PathLike, import_extra, writing
 
 _OPSET, _GELU_OPSET = 16, 20  # the first is old enough for any runtime in use
+_MOST_WRITTEN_OUT = 2**24  # cells of a sparse layer that is written as a matrix
 
 
 def require_exportable(layers: Layers, path: PathLike) -> None:
@@ -54,6 +56,25 @@ def _refusal(path: PathLike, why: str) -> InputError:
     return InputError(f"cannot write {path}: {why}; save it as .npz")
 
 
+def _graphs(layers: Layers) -> list[Graph]:
+    """Return each layer's operators. A plain network is written so that it reads back the same."""
+    is_plain = all(is_folded(layer) and not is_pool(layer) for layer in layers)
+    found = []
+    for layer in layers:
+        graph = stated(layer).graph
+        gathers = any(
+            isinstance(x, Select) or (isinstance(x, Affine) and isinstance(x.weight, SparseMatrix))
+            for x, _ in graph.nodes
+        )
+        is_short = is_plain and layer.n_inputs * layer.n_outputs <= _MOST_WRITTEN_OUT
+        if is_short and (gathers or layer.kind == "sparse"):
+            (weight, bias), (_, activation) = parameters_of(layer), folded_graph(layer).nodes
+            if weight.numbers.is_native and bias.is_native:  # folding may need longer numbers
+                graph = Graph.chain([Affine(weight.dense(), bias), activation.operator])
+        found.append(graph)
+    return found
+
+
 class _Writer:
     """The nodes for some layers. Between operators, a tensor has one flat row an example."""
 
@@ -62,9 +83,9 @@ class _Writer:
         self._nodes: list[Any] = []
         self._arrays: dict[str, NDArray[Any]] = {}
         ends = ["input"]
-        for number, layer in enumerate(layers, start=1):
+        for number, graph in enumerate(_graphs(layers), start=1):
             own: list[str] = []
-            for each, inputs in stated(layer).graph.nodes:
+            for each, inputs in graph.nodes:
                 own.append(
                     self._write(each, *(own[k - 1] if k > 0 else ends[k - 1] for k in inputs))
                 )
