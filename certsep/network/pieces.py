@@ -4,11 +4,11 @@ import numpy as np
 
 from certsep.exact.limbs import Integers
 from certsep.exact.matrix import ExactMatrix, Mask, Matrix
-from certsep.network.evaluation import enclose, enclose_at
+from certsep.network.evaluation import enclose, in_blocks
 from certsep.network.graph import Graph, Node
 from certsep.network.layer import is_rational, stated_layer
 from certsep.network.model import Network, cuts_of, graph_of
-from certsep.network.ops.cells import Select
+from certsep.network.ops.cells import Join, Select
 from certsep.runtime.deadline import Deadline
 
 
@@ -22,9 +22,14 @@ def sides(
     graph, ends = cuts_of(network, rounds=False)
     if (bends := graph.bends(ends[depth:])) is None:
         return None
-    boxes, none = enclose_at(graph, bends, points, precision, deadline), np.ones((points.n_rows, 1))
-    up, down = [box.low >= 0 for box in boxes], [box.high <= 0 for box in boxes]
-    return np.hstack([none > 0, *up]), np.hstack([none > 0, *down])
+    up, down = np.ones((2, points.n_rows, 0), dtype=bool)
+    if bends:
+        # One more node gathers what enters every ReLU.
+        gathered = Graph((*graph.nodes[: bends[-1]], Node(Join(), tuple(bends))))
+        blocks = in_blocks(gathered, points, precision, deadline)
+        marks = [(box.low >= 0, box.high <= 0) for box in blocks]
+        up, down = map(np.vstack, zip(*marks, strict=True))
+    return up, down
 
 
 def last_irrational(network: Network) -> int:

@@ -147,9 +147,8 @@ class EnclosedSearch:
         pair, network = self._pair, self._network
         widths = [pair.points.n_columns, *(layer.n_outputs for layer in network.layers[:-1])]
         for depth in np.argsort(widths, kind="stable")[:_MOST_CUTS].tolist():
-            if (
-                found := sides(network, depth, pair.points, self._precision, self._deadline)
-            ) is None:
+            found = sides(network, depth, pair.points, self._precision, self._deadline)
+            if found is None or not found[0].size:  # closing linear layers were tried before
                 continue
             is_sure = (found[0] | found[1]).all(axis=1)
             _, pieces, sizes = np.unique(found[0], axis=0, return_inverse=True, return_counts=True)
