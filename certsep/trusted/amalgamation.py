@@ -29,6 +29,7 @@ PARTS: dict[str, tuple[str, ...]] = {
     "graph": ("nodes",),
     "functions": ("product", "rsqrt", "erf", "softplus", "gelu_tanh"),
     "inverse": ("sigmoid", "tanh"),
+    "piecewise": ("sigmoid", "tanh"),
     "cells": ("sigmoid", "tanh"),
     "enclosed_joint": (),
     "enclosed_errors": (),

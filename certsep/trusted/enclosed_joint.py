@@ -24,6 +24,7 @@ from certsep.trusted.joint import (
     joint_verdict,
     validate_joint,
 )
+from certsep.trusted.piecewise import as_piecewise
 from certsep.trusted.smooth import read_precision
 
 PRECISION = {"precision": read_precision}
@@ -69,6 +70,7 @@ def confirm_joint_inverse(cert: Certificate, problem: Problem) -> list[str]:
 KINDS["jointly-inseparable", "inverse"] = Kind(
     JOINT, INVERSE | {"rivals": [int]}, validate_joint_inverse, confirm_joint_inverse, 2
 )
+KINDS["jointly-inseparable", "piecewise"] = as_piecewise(KINDS["jointly-inseparable", "inverse"])
 KINDS["jointly-inseparable", "enclosure"] = Kind(
     JOINT, RIVALS | PRECISION, validate_joint, confirm_joint, 2
 )

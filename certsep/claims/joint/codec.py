@@ -15,7 +15,7 @@ from certsep.exact.system import Plane
 from certsep.problem import Label
 
 KINDS = ("jointly-separable", "jointly-inseparable")
-WITNESSES = ("exact", "enclosure", "inverse")
+WITNESSES = ("exact", "enclosure", "inverse", "piecewise")
 
 _Number = TypeVar("_Number")
 
@@ -44,11 +44,11 @@ def decode(
     margin = pairs.decode_margin(claim, ["2"]) if kind == KINDS[0] else None
     layers = notes["layers"] if type(notes.get("layers")) is int else 0
     stated = JointClaim(classes, claim.take("fit_intercept", bool), margin, layers)
-    own_kind = witness.take("kind", str, *WITNESSES[: 2 if margin else 3])
+    own_kind = witness.take("kind", str, *WITNESSES[: 2 if margin else None])
     precision = None if own_kind == "exact" else decode_precision(witness)
     rivals, layer, inverse = witness.take_list("rivals", int), None, None
-    if own_kind == "inverse":
-        weights, inverse = pairs.decode_inverse(witness)
+    if own_kind in ("inverse", "piecewise"):
+        weights, inverse = pairs.decode_inverse(witness, own_kind)
     else:
         weights = decode_weights(witness)
     if len(rivals) != len(weights.rows):

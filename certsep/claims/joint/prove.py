@@ -86,5 +86,8 @@ class _EnclosedSearch(EnclosedSearch):
         rivals = self._sample.rivals
         return ArgmaxSystem.of(boxes, rivals), FilteredArgmax.over(midpoint_system(boxes), rivals)
 
+    def _data_rows(self, rows: Indices) -> Indices:
+        return self._sample.rivals.parts(rows)[0]
+
     def _equations(self, rows: Indices, network: Network, balanced: bool) -> Equations:
         return JointEquations(self._sample, rows, network, self._precision, balanced)

@@ -11,6 +11,7 @@ from certsep.claims.joint.rows import JointEquations, Sample
 from certsep.claims.kernel import check_direction, check_weights, locate, require
 from certsep.claims.margin import Margin
 from certsep.claims.separability.claim import Inverse, after_layers
+from certsep.claims.separability.inverse import features_of
 from certsep.claims.separability.verify import check_layers
 from certsep.exact.argmax import ArgmaxSystem
 from certsep.exact.matrix import Indices
@@ -93,7 +94,9 @@ def _check_inverse(
     inverse: Inverse, precision: int, rows: Indices, sample: Sample, network: Network
 ) -> None:
     require(len(rows), "joint-square", "no rows are named")
-    equations = JointEquations(sample, rows, network[: inverse.layers], precision, inverse.balanced)
+    points = sample.points.points.take(sample.rivals.parts(rows)[0])
+    start = features_of(inverse, precision, points, network)
+    equations = JointEquations(sample, rows, start, precision, inverse.balanced)
     reason = f"there are {len(equations.low)} equations for {len(rows)} rows"
     require(equations.is_square, "joint-square", reason)
     reason = "the inverse does not show that the weights are positive"
