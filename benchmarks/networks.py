@@ -19,7 +19,7 @@ import certsep
 from certsep import Network, checker
 
 sys.path.insert(0, str(ROOT / "tests"))
-from graphs import by_runtime
+from graphs import by_runtime, op, saved
 from helpers import PUBLIC_DATA, exported
 
 MEAN, DEVIATION = np.float32([0.485, 0.456, 0.406]), np.float32([0.229, 0.224, 0.225])
@@ -129,23 +129,37 @@ def resnet18() -> None:
     print(found.failure or f"{found.seconds:.0f} s, {found.megabytes} MB, margin {found.answer}")
 
 
+def _after_tanh(widths: tuple[int, ...], random: Any) -> Network:
+    shapes = itertools.pairwise((2, *widths))
+    pairs = [(random.normal(size=(m, n)), random.normal(size=m)) for n, m in shapes]
+    return Network.dense(pairs, ["tanh"] + ["relu"] * len(widths[1:]))
+
+
+def _normalised(widths: tuple[int, ...], random: Any) -> Network:
+    steps = []
+    for n, m in itertools.pairwise((2, *widths)):
+        weight, numbers = (np.float32(random.normal(size=(k, m))) for k in (n, 4))
+        norm = op("BatchNormalization", *numbers[:3], 1 + numbers[3] ** 2)
+        steps += [op("Gemm", weight), norm, op("Relu")]
+    with tempfile.TemporaryDirectory() as folder:
+        return Network.load(saved(Path(folder), ["N", 2], *steps))
+
+
 def overlaps() -> None:
-    """Count the answers for 200 noisy planar points after tanh units and then ReLUs."""
-    for widths in ((4, 8), (4, 16), (8, 8), (8, 16), (8, 16, 16)):
+    """Count the answers for 200 noisy planar points, after enclosures and then ReLUs."""
+    cases = [(_after_tanh, widths) for widths in ((4, 8), (4, 16), (8, 8), (8, 16), (8, 16, 16))]
+    for make, widths in [*cases, (_normalised, (16,)), (_normalised, (16, 16))]:
         answers, start = collections.Counter[str](), time.perf_counter()
-        for seed in range(8):
-            random = np.random.default_rng(seed)
+        for random in map(np.random.default_rng, range(8)):
             X = random.normal(size=(200, 2))
-            y = X[:, 0] + random.normal(size=200) > 0
-            shapes = itertools.pairwise((2, *widths))
-            pairs = [(random.normal(size=(m, n)), random.normal(size=m)) for n, m in shapes]
-            network = Network.dense(pairs, ["tanh"] + ["relu"] * len(widths[1:]))
+            y, network = X[:, 0] + random.normal(size=200) > 0, make(widths, random)
             try:
                 is_separable = certsep.certify(X, y, network=network, margin="skip").separable
                 answers["separable" if is_separable else "inseparable"] += 1
             except certsep.UndecidedError:
                 answers["undecided"] += 1
-        print(f"{widths}: {dict(answers)} in {time.perf_counter() - start:.1f} s", flush=True)
+        seconds = time.perf_counter() - start
+        print(f"{make.__name__[1:]} {widths}: {dict(answers)} in {seconds:.1f} s", flush=True)
 
 
 def networks(*names: str) -> None:

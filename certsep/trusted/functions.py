@@ -10,6 +10,8 @@ from certsep.trusted.graph import FUNCTIONS, OPERATORS, Operator, joined, rounde
 from certsep.trusted.problem_file import Activate, Ratio, cell
 from certsep.trusted.smooth import exp_bounds, increasing, sigmoid_floor
 
+MOST_BITS = 2**20  # since a chain of squares would double them without end
+
 
 def times_halves(box: Box, precision: int) -> Box:
     """Enclose the first half of a box times the second, cell by cell, and round outwards."""
@@ -17,7 +19,10 @@ def times_halves(box: Box, precision: int) -> Box:
     half = len(low) // 2
     corners = [[a[j] * b[j + half] for a in (low, high) for b in (low, high)] for j in range(half)]
     least, most = (dict(enumerate(map(pick, corners))) for pick in (min, max))
-    return rounded((least, most, bottom**2), precision)
+    low, high, one = rounded((least, most, bottom**2), precision)
+    longest = max(*high.values(), -min(low.values())).bit_length()
+    expect(longest <= MOST_BITS, f"products of at most {MOST_BITS} bits")
+    return low, high, one
 
 
 def product(widths: list[int]) -> Operator:

@@ -26,7 +26,8 @@ from certsep.trusted.problem_file import (
     shape_of,
 )
 
-MOST_CELLS = 5 * 10**7  # in the windows of a convolution, and its outputs
+MOST_CELLS = 5 * 10**7  # in the windows of a convolution
+MOST_WIDTH = 2**21  # of a node's inputs together, and of its outputs
 
 
 class Operator(NamedTuple):
@@ -185,6 +186,7 @@ def in_lowest_terms(values: Vector, bottom: int) -> Point:
 
 def folded(operators: list[Operator], width: int) -> tuple[Matrix, Matrix]:
     """Return the weights and the bias that a chain of linear operators equals."""
+    expect(width <= MOST_WIDTH, "narrower inputs")
     sums, bottom = [({j: 1}, 0) for j in range(width)], 1
     for each in operators:
         expect(each.linear is not None, "only linear operators to be folded")
@@ -216,8 +218,9 @@ def stated_layer(document: dict[str, Any], earlier: Sequence[Layer], width: int)
         name, inputs, indices, matrices = entry.values()
         expect(set() < set(inputs) <= widths.keys(), "a node's inputs to come before it")
         expect(inputs == [at - 1] or not is_folded, "a chain to be folded")
-        operators.append(each := make_operator(entry, given := [widths[k] for k in inputs]))
-        expect(each.width <= MOST_CELLS, f"at most {MOST_CELLS} outputs")
+        expect(sum(given := [widths[k] for k in inputs]) <= MOST_WIDTH, "narrower inputs")
+        operators.append(each := make_operator(entry, given))
+        expect(each.width <= MOST_WIDTH, f"at most {MOST_WIDTH} outputs")
         n_varying = sum(k not in constants for k in inputs)
         is_line = each.linear or n_varying <= (name == "product")
         nodes.append(node_of(each, inputs, given, "line" if is_line else shape_of(name.split()[0])))

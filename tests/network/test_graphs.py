@@ -9,7 +9,7 @@ import onnx
 import pytest
 from graphs import X, by_runtime, model, op, saved
 from graphs import weights as W
-from helpers import FROZEN, as_document, failed_condition, run, run_copied_checker
+from helpers import FROZEN, as_document, exported, failed_condition, run, run_copied_checker
 from random_graphs import ints
 
 import certsep
@@ -216,3 +216,16 @@ def test_the_digest_holds_every_part_of_a_node(name, change):
     cert = checker.check_form((folder / "cert.json").read_bytes())
     with pytest.raises(checker.RejectedError, match="digest"):
         checker.check(cert, checker.read_problem(json.dumps(problem).encode()))
+
+
+@pytest.mark.parametrize(("name", "message"), [("product", "bits"), ("join", "narrower inputs")])
+def test_doubling_at_every_node_meets_a_limit(name, message, tmp_path, monkeypatch):
+    monkeypatch.setattr(checker, "MOST_WIDTH", 2**8)
+    step = op("Mul", X, X) if name == "product" else op("Concat", X, X, axis=1)
+    with pytest.raises(InputError, match="the limit"):
+        Network.load(saved(tmp_path, ["N", 1], *[step] * 60))([[3]])
+    node = {"operator": name, "indices": [], "matrices": []}
+    layer = {"kind": "graph", "nodes": [node | {"inputs": [k, k]} for k in range(60)]}
+    problem = json.loads(exported([[3], [5]], [0, 1])) | {"version": 2, "layers": [layer]}
+    with pytest.raises(ValueError, match=message):
+        checker.signed_row(checker.read_problem(json.dumps(problem).encode()), 0, 1, True, 8)
