@@ -2,12 +2,14 @@
 
 import copy
 import functools
+import itertools
 import json
+from fractions import Fraction
 
 import numpy as np
 import pytest
 from forged_errors import FORGERIES
-from helpers import as_document, failed_condition, scratch_file
+from helpers import as_document, exported, failed_condition, scratch_file
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -16,6 +18,9 @@ from certsep import checker
 
 SMOOTH = certsep.Network.dense(
     [([[1, -1], [2, 1]], [0, -1]), ([[1, 0], [0, 1], [1, 1]], [0, 0, 0])], ["tanh", "linear"]
+)
+RELU = certsep.Network.dense(
+    [([[1, 0], [0, 1], [1, -1]], [0, 0, 0]), ([[1, 0, 1], [0, 1, 1]], [0, -1]), ([[1, -1]], [0])]
 )
 EMPTY = {"rows": [], "weights": [], "denominator": "1"}
 
@@ -56,6 +61,9 @@ def test_each_forgery_fails_its_own_condition(condition):
         ("form", "claim", {"lower": True}),
         ("form", "claim", {"classes": [None, "1"]}),
         ("form", "claim", {"classes": ["0", "1", "2"]}),
+        ("form", "claim", {"classes": ["0"]}),
+        ("form", "witness", {"tree": [EMPTY | {"weights": ["1"]}]}),
+        ("errors-plane", "witness", {"coef": []}),
         ("form", "claim", {"wrong_rows": ["1"]}),
         ("form", "witness", {"overlaps": [[0, True]]}),
         ("form", "witness", {"tree": [True]}),
@@ -77,10 +85,11 @@ def test_malformed_fields(condition, part, fields):
     assert failed_condition(document, X, y) == condition
 
 
-def test_version_1_cannot_hold_it():
-    document, X, y = solved()
+@pytest.mark.parametrize("network", [None, SMOOTH])
+def test_version_1_cannot_hold_it(network):
+    document, X, y = solved(network)
     assert document["version"] == 2
-    assert failed_condition(document | {"version": 1}, X, y) == "form"
+    assert failed_condition(document | {"version": 1}, X, y, network) == "form"
 
 
 def test_an_enclosed_tree_meets_the_conditions_of_an_inverse():
@@ -108,8 +117,70 @@ def test_an_enclosed_tree_meets_the_conditions_of_an_inverse():
     )
 
 
-def test_copies_count_once_and_only_the_first_has_the_count():
-    X, y = [[0.0], [1], [-0.0], [1], [2], [2], [1]], [0, 1, 0, 1, 0, 0, 1]
+@pytest.mark.parametrize("network", [None, RELU])
+def test_an_overlap_is_accepted_just_if_it_is_minimal(network):
+    X, y = [[0, 0], [2, 0], [1, 0], [0, 2], [2, 2], [1, 0], [0, 3]], [0, 0, 1, 1, 0, 0, 0]
+
+    @functools.cache
+    def overlaps(rows):
+        part = [X[row] for row in rows], [y[row] for row in rows]
+        if len(set(part[1])) < 2:
+            return False
+        return not certsep.certify(*part, network=network, margin="skip").separable
+
+    document, n_minimal = as_document(certsep.fewest_errors(X, y, network=network)), 0
+    document["claim"]["lower"] = 0
+    for rows in (each for k in range(6) for each in itertools.combinations(range(len(y)), k)):
+        parts = (rows[:k] + rows[k + 1 :] for k in range(len(rows)))
+        n_minimal += (is_minimal := overlaps(rows) and not any(map(overlaps, parts)))
+        document["witness"].update(overlaps=[rows], tree=[EMPTY])
+        assert failed_condition(document, X, y, network) == (None if is_minimal else "overlap")
+    assert n_minimal > 2
+
+
+def test_enclosures_serve_rational_layers_too():
+    X, y = [[0], [1], [2]], [0, 1, 0]
+    network = certsep.Network.dense([([[2]], [1])], "linear")
+    document = as_document(certsep.fewest_errors(X, y, network=network))
+    for layers, condition in [(0, None), (1, None), (-1, "layers")]:
+        document["witness"].update(kind="enclosed-tree", precision=8, layers=layers)
+        assert failed_condition(document, X, y, network) == condition
+
+
+def test_a_plane_needs_even_its_zero_coefficients():
+    X, y = [[0, 0], [1, 0]], [0, 1]
+    document = as_document(certsep.fewest_errors(X, y))
+    assert document["witness"]["coef"].pop() == "0"
+    assert failed_condition(document, X, y) == "errors-plane"
+
+
+def test_a_branch_needs_no_overlap():
+    document, X, y = solved()
+    document["claim"]["lower"] = 0
+    document["witness"].update(overlaps=[], tree=[0, EMPTY, EMPTY])
+    assert failed_condition(document, X, y) is None
+
+
+@pytest.mark.parametrize(("lower", "bounds"), [(2, "exactly 2"), (1, "between 1 and 2")])
+def test_what_is_said_to_be_proved(lower, bounds):
+    X, y = [[0], [0], [1], [1]], [0, 1, 0, 1]
+    network = certsep.Network.dense([([[2]], [1])])
+    document = as_document(certsep.fewest_errors(X, y, network=network))
+    document["claim"]["lower"] = lower
+    problem = checker.read_problem(exported(X, y, network))
+    [sentence] = checker.check(checker.check_form(json.dumps(document).encode()), problem)
+    assert sentence.endswith(f"the best plane makes {bounds} errors")
+    for notes, after in [(document["notes"], " after 1 layer"), ({}, "")]:
+        with scratch_file() as path:
+            path.write_text(json.dumps(document | {"notes": notes}))
+            text = str(certsep.Certificate.load(path))
+        assert text.startswith(f"For 0 and 1{after}, the best plane makes {bounds} errors.")
+
+
+@pytest.mark.parametrize("unit", [1.0, Fraction(10**30, 7)])
+def test_copies_count_once_and_only_the_first_has_the_count(unit):
+    X, y = [[unit * u] for u in (0, 1, 0, 1, 2, 2, 1)], [0, 1, 0, 1, 0, 0, 1]
+    X[2] = [-X[2][0]]
     document = as_document(certsep.fewest_errors(X, y))
     assert document["claim"]["lower"] == 2
 
@@ -129,6 +200,8 @@ def test_copies_count_once_and_only_the_first_has_the_count():
     assert verdict([[0, 1, 4]], 0, EMPTY, 1, EMPTY, 4, EMPTY, leaf("9")) is None
     assert verdict([[0, 1, 4]], 0, EMPTY, 1, EMPTY, 4, EMPTY, leaf("9"), lower=3) == "count"
     assert verdict([[0, 1, 4]], 2, EMPTY, leaf("2")) == "count"
+    assert verdict([[0, 1, 4]], 0, EMPTY | {"denominator": "9"}, leaf("2")) is None
+    assert verdict([[0, 1, 4]], leaf("2") | {"rows": [-1]}) == "packing"
 
 
 def test_a_plain_csv_may_spell_copies_differently():

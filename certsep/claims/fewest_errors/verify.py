@@ -121,12 +121,11 @@ def _check_count(lower: int, packing: Weights, path: _Path, copies: Mapping[int,
 def _check_overlaps(
     witness: Witness, overlaps: Sequence[Indices], pair: Pair, network: Network, deadline: Deadline
 ) -> None:
-    boxes = witness.enclosures
-    system = exact_system(pair, network[:0] if boxes else network, True)
-    for number, rows in enumerate(overlaps):
-        deadline.show(f"verifying overlap {number + 1:,} of {len(overlaps):,}")
-        if boxes:
-            fault = fault_in_enclosed(pair, network, boxes, rows)
-        else:
-            fault = None if is_minimal_overlap(system, rows) else "overlap"
+    deadline.show(f"verifying {len(overlaps):,} overlaps")
+    if boxes := witness.enclosures:
+        faults = (fault_in_enclosed(pair, network, boxes, rows) for rows in overlaps)
+    else:
+        system = exact_system(pair, network, True)
+        faults = (None if is_minimal_overlap(system, rows) else "overlap" for rows in overlaps)
+    for number, fault in enumerate(faults):
         require(fault is None, str(fault), f"the rows of overlap {number} are not shown to overlap")
