@@ -24,7 +24,7 @@ from certsep.search.options import seconds
 @with_source
 @option(
     "--effort STEPS",
-    "Search for this many simplex steps.  [default: 800000, or fewer on a large table]",
+    "Search for this many simplex steps.  [default: 700000, or fewer on a large table]",
     type=int,
 )
 @option("--time-limit SECONDS", "Give the interval so far after this long.", type=float)

@@ -19,7 +19,7 @@ from certsep.exact.system import ExactSystem, System, Weights
 
 def is_minimal_overlap(system: ExactSystem, rows: Indices) -> bool:
     """Whether the weights under which these rows cancel are the multiples of positive ones."""
-    if not len(rows) or len(rows) > system.most_rows:  # the second only spares the solve
+    if len(rows) > system.most_rows:  # which spares the solve
         return False
     weights, nullity = _cancelling(_signed_rows(system, rows)[0])
     return nullity == 1 and (min(weights) > 0 or max(weights) < 0)

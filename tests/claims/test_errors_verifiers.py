@@ -117,9 +117,10 @@ def test_an_enclosed_tree_meets_the_conditions_of_an_inverse():
     )
 
 
-@pytest.mark.parametrize("network", [None, RELU])
-def test_an_overlap_is_accepted_just_if_it_is_minimal(network):
+@pytest.mark.parametrize(("network", "sign"), [(None, 1), (None, -1), (RELU, 1)])
+def test_an_overlap_is_accepted_just_if_it_is_minimal(network, sign):
     X, y = [[0, 0], [2, 0], [1, 0], [0, 2], [2, 2], [1, 0], [0, 3]], [0, 0, 1, 1, 0, 0, 0]
+    X = [[sign * u, sign * v][::sign] for u, v in X]
 
     @functools.cache
     def overlaps(rows):

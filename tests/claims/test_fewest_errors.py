@@ -8,6 +8,7 @@ from types import SimpleNamespace
 
 import numpy as np
 import pytest
+from graphs import op, saved, weights
 from helpers import (
     PUBLIC_DATA,
     as_document,
@@ -238,6 +239,20 @@ def test_after_a_smooth_network_it_closes_on_enclosures(activation, closing):
     found = certsep.fewest_errors(X, y, network=network)
     floats = (network if closing == 1 else network[:1])(X).astype(float)
     assert found.lower == found.upper == certsep.fewest_errors(floats, y).upper > 1
+    assert failed_condition(as_document(found), X, y, network) is None
+
+
+@pytest.mark.parametrize("activation", ["Relu", "Sigmoid"])
+def test_after_a_graph_with_a_skip_connection(activation, tmp_path):
+    branch = (
+        op("MatMul", weights(2, 2) / 64),
+        op(activation),
+        op("MatMul", 64 * weights(2, 2, seed=1)),
+    )
+    network = certsep.Network.load(saved(tmp_path, [1, 2], *branch, op("Add", "t0", "t3")))
+    X, y = noisy(20, 2)
+    found = certsep.fewest_errors(X, y, network=network)
+    assert found.lower == found.upper == certsep.fewest_errors(network(X), y).upper > 1
     assert failed_condition(as_document(found), X, y, network) is None
 
 

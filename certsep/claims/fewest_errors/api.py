@@ -32,7 +32,7 @@ def fewest_errors(
     X, y, network
         As in `certify`. There must be two classes.
     effort : int, optional
-        The steps of the simplex method to search for. The default is 800,000, or fewer on a table
+        The steps of the simplex method to search for. The default is 700,000, or fewer on a table
         of over 100,000 cells.
     time_limit : float, optional
         Seconds to search for. When they are up, the interval so far is verified and returned.

@@ -23,7 +23,7 @@ from certsep.exact.numbers import sum_of_squares
 from certsep.exact.roots import decimal_root
 from certsep.exact.system import FilteredSystem, Weights
 from certsep.network.layer import is_affine
-from certsep.network.model import Network, graph_of
+from certsep.network.model import Network, first_precision, graph_of
 from certsep.problem import Pair
 from certsep.runtime.deadline import Deadline, OutOfRoomError, OutOfTimeError
 from certsep.search import tuning
@@ -110,10 +110,11 @@ def _narrowest_ending(network: Network) -> int:
 
 def _precision(pair: Pair, network: Network, deadline: Deadline) -> int:
     """Return binary places that are enough for the verdict on all rows, where any are."""
+    least = first_precision(network, pair.points, _LEAST_PRECISION, deadline)
     search = EnclosedSearch(pair, network, Options(margin="skip"), deadline)
     search.search()
     needed = search.best.witness.precision if search.best and search.best.has_verdict else None
-    return max(needed or 0, _LEAST_PRECISION)
+    return max(needed or 0, least)
 
 
 def _features(

@@ -4,6 +4,7 @@ No code is shared with the standalone checker.
 """
 
 import collections
+import dataclasses
 from collections.abc import Iterator, Mapping, Sequence
 
 import numpy as np
@@ -13,12 +14,11 @@ from certsep.claims.fewest_errors.rows import fault_in_enclosed, first_copies
 from certsep.claims.kernel import check_direction, locate, require
 from certsep.claims.separability import claim as two_classes
 from certsep.claims.separability.rows import exact_system, system_to_verify
-from certsep.claims.separability.verify import digested_pair
+from certsep.claims.separability.verify import check_layers, digested_pair
 from certsep.exact.circuits import is_minimal_overlap, with_flipped
 from certsep.exact.matrix import Indices
-from certsep.exact.system import Weights
-from certsep.network.layer import is_affine
-from certsep.network.model import Network, graph_of
+from certsep.exact.system import Plane, System, Weights
+from certsep.network.model import Network
 from certsep.problem import Pair, Problem
 from certsep.runtime.deadline import Deadline
 
@@ -38,36 +38,32 @@ def verify_witness(
     claim: ErrorsClaim, witness: Witness, pair: Pair, network: Network, deadline: Deadline
 ) -> None:
     """Hold a witness to its claim, starting from the points and the network alone."""
-    _check_layers(witness, network)
+    scored = _for_two_classes(witness)
+    check_layers(two_classes.Claim(claim.classes, True, None, 0), scored, network)
     wrong = locate(sorted(claim.rows), pair.rows, "rows")
     overlaps = [locate(rows, pair.rows, "rows") for rows in witness.overlaps]
-    _check_errors_plane(witness, wrong, pair, network, deadline)
-    copies = _count_copies(pair) if overlaps or witness.tree[1:] else {}
+    system = system_to_verify(pair, network, True, scored, deadline)
+    deadline.show("verifying every row")
+    _check_errors_plane(witness.plane, with_flipped(system, wrong), pair.rows)
+    copies = _count_copies(pair) if overlaps or len(witness.tree) > 1 else {}
     for packing, path in _leaves(witness.tree, copies):
         _check_packing(packing, path, witness.overlaps, copies)
         _check_count(claim.lower, packing, path, copies)
     _check_overlaps(witness, overlaps, pair, network, deadline)
 
 
-def _check_layers(witness: Witness, network: Network) -> None:
+def _for_two_classes(witness: Witness) -> two_classes.Witness:
+    """Return a witness of two classes with the same plane, precision and layers."""
+    bare = two_classes.Witness(witness.plane, Weights((), (), 1))
     if (boxes := witness.enclosures) is None:
-        reason = "an exact witness cannot follow a sigmoid or tanh"
-        require(graph_of(network).is_rational, "layers", reason)
-    else:
-        rest = network.layers[boxes.layers :]
-        fits = 0 <= boxes.layers <= len(network) and all(map(is_affine, rest))
-        require(fits, "layers", "only closing linear layers may be left out")
+        return bare
+    inverse = two_classes.Inverse((), 1, boxes.layers, balanced=True)
+    return dataclasses.replace(bare, precision=boxes.precision, inverse=inverse)
 
 
-def _check_errors_plane(
-    witness: Witness, wrong: Indices, pair: Pair, network: Network, deadline: Deadline
-) -> None:
-    precision = witness.enclosures.precision if witness.enclosures else None
-    scored = two_classes.Witness(witness.plane, Weights((), (), 1), precision)
-    system = with_flipped(system_to_verify(pair, network, True, scored, deadline), wrong)
-    deadline.show("verifying every row")
-    every_row = np.ones(len(pair.rows), dtype=bool)
-    check_direction(system, pair.rows, witness.plane, every_row, ("errors-plane", "errors-plane"))
+def _check_errors_plane(plane: Plane, flipped: System, origins: Indices) -> None:
+    every_row = np.ones(len(origins), dtype=bool)
+    check_direction(flipped, origins, plane, every_row, ("errors-plane", "errors-plane"))
 
 
 def _count_copies(pair: Pair) -> dict[int, int]:

@@ -63,14 +63,14 @@ class Tree:
         """Close the gap. Only enclosures that are too wide can end this before it is closed."""
         [node] = self.nodes
         self._learn(node, self._pool.number(self._table.places[first_overlap]))
-        self._tighten(node)
+        self._tighten(node, tuning.ROOT_PATIENCE)
         leaves = [(node.bound, node.value, 0, node)]
         while leaves[0][0] < self._referee.upper:
             self._floor, value, _, node = heapq.heappop(leaves)
             if not (successors := self._expand(node)):
                 return
             for each in successors:
-                self._tighten(each)
+                self._tighten(each, tuning.NODE_PATIENCE)
                 rank = max(each.bound, self._floor), max(each.value, value), self._effort.spent
                 heapq.heappush(leaves, (*rank, each))
 
@@ -165,13 +165,12 @@ class Tree:
             node.bound, node.packing = bound, Weights(tuple(numbers), tuple(reduced), common)
         return np.asarray(loads / (self._table.counts * denominator))
 
-    def _tighten(self, node: _Node) -> None:
-        """Add overlaps to a node's packing until it is closed, or they gain too little."""
+    def _tighten(self, node: _Node, patience: int) -> None:
+        """Add overlaps to a node's packing until it is closed, or so many rounds gain little."""
         node.row, node.cover = None, ()
         self._effort.begin(1)
         self._pool.index()
         is_root, values = node is self.nodes[0], []
-        patience = tuning.ROOT_PATIENCE if is_root else tuning.NODE_PATIENCE
         self._descents.keep_up()
         with contextlib.suppress(EngineError):
             for value in self._rounds(node):
