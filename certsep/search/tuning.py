@@ -186,7 +186,7 @@ CLARABEL_OPTIONS = {"tol_gap_abs": 1e-12, "tol_gap_rel": 1e-12, "tol_feas": 1e-1
 
 # The fewest errors. These can change how narrow an interval is, but never make it false.
 
-EFFORT, EFFORT_CELLS, LEAST_EFFORT = 800_000, 100_000, 30_000
+EFFORT, EFFORT_CELLS, LEAST_EFFORT = 700_000, 100_000, 30_000
 """Default steps, under a minute; the cells beyond which they are dearer, so fewer; the least."""
 EFFORT_ROWS = 10_000
 """Further rows do not count among those cells, since programmes see only a working set."""
