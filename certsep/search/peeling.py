@@ -5,6 +5,7 @@ So those rows can go, and then more columns may have one sign. A level with one 
 column. In presolving these are called dominated columns (Andersen and Andersen, 1995).
 """
 
+import math
 from fractions import Fraction
 
 import numpy as np
@@ -39,13 +40,13 @@ def decide_peeled(
     for rows, push in reversed(layers):
         scores, gains = (points.dot(rows, each, deadline) for each in (list(direction), push))
         needs = (Fraction(-p * s, q * r) for (p, q), (r, s) in zip(scores, gains, strict=True))
-        direction += np.array(push, dtype=object) * (max(max(needs), 0) // 1 + 1)
+        direction += np.array(push, dtype=object) * (math.floor(max([Fraction(0), *needs])) + 1)
     return list(direction), {}
 
 
 def _peel(points: SparseMatrix, signs: Signs, deadline: Deadline) -> tuple[Indices, list[_Layer]]:
     """Return the rows that stay, and the layers in the order in which they went."""
-    rows, columns, layers = points.rows, points.columns, []
+    rows, columns, layers = points.rows, points.columns, list[_Layer]()
     is_positive, stays = (points.cells > 0) == (signs[rows] > 0), np.ones(points.n_rows, dtype=bool)
     while True:
         deadline.tick()
