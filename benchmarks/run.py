@@ -18,6 +18,7 @@ from fewest_errors import errors, errors_peer
 from isolation import Answer, Task, measure
 from joint import joint
 from layers import layers, projections
+from networks import networks
 from peers import compare
 from regression import regression
 from solvers import solvers
@@ -224,6 +225,7 @@ if __name__ == "__main__":
         joint,
     ]
     every += [errors, errors_peer]
+    every += [networks]
     every += [coq]
     every += [regression]
     every += [depth, sentences]
