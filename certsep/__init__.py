@@ -1,7 +1,7 @@
 """Prove whether labelled points are linearly separable, and find the exact maximum margin.
 
 The public interface is the names in ``__all__``, here and in `certsep.theory`, `certsep.audit`,
-`certsep.experiments` and `certsep.testing`. Everything else is private.
+`certsep.experiments` and `certsep.testing`, and `MaxMarginClassifier`. Everything else is private.
 """
 
 import importlib
@@ -72,12 +72,15 @@ if TYPE_CHECKING:
     from certsep.claims.regression.api import detect_separation
     from certsep.claims.regression.result import Separation
     from certsep.depth.api import certify_layers
+    from certsep.estimator import MaxMarginClassifier as MaxMarginClassifier
     from certsep.network.recording import record_activations
 else:
 
     def __getattr__(name: str) -> object:
         if name in _DEFERRED:
             return getattr(importlib.import_module(f"certsep.{_DEFERRED[name]}"), name)
+        if name == "MaxMarginClassifier":  # unlisted, or ``import *`` would need scikit-learn
+            return importlib.import_module("certsep.estimator").MaxMarginClassifier
         if name not in ("audit", "experiments", "testing", "theory"):
             raise AttributeError(f"module 'certsep' has no attribute {name!r}")
         return importlib.import_module(f"certsep.{name}")
