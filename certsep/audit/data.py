@@ -14,10 +14,12 @@ from certsep.network.layer import is_pool
 from certsep.network.model import Network, fitted_to
 from certsep.problem import Problem
 from certsep.runtime.deadline import Deadline, OutOfTimeError
+from certsep.runtime.progress import shows_progress
 from certsep.runtime.text import by_position, quoted
 from certsep.theory.relu.construction import TooLargeError
 
 
+@shows_progress
 def audit_data(
     X: Any,
     y: Any,

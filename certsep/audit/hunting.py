@@ -17,6 +17,7 @@ from certsep.coq.proved import MACHINE_CHECKED
 from certsep.errors import InputError
 from certsep.exact.arguments import rational, whole
 from certsep.runtime.deadline import Deadline
+from certsep.runtime.progress import shows_progress
 from certsep.runtime.text import count, quoted
 from certsep.theory.quantity import Quantity, rounded_down
 
@@ -81,6 +82,7 @@ class Hunt:
         return f"<Hunt: {found} in {self.examples:,} examples{least}>"
 
 
+@shows_progress
 def hunt(
     statement: Statement | None = None,
     *,
@@ -131,6 +133,7 @@ def hunt(
     return (search.refute(statement, datasets),)
 
 
+@shows_progress
 def tighten(
     ratio: Statement,
     *,

@@ -3,7 +3,6 @@
 import contextlib
 import enum
 import json
-import shutil
 import signal
 import sys
 import threading
@@ -14,6 +13,7 @@ import click
 
 from certsep.errors import InputError
 from certsep.runtime.deadline import Deadline
+from certsep.runtime.progress import progress_line
 
 _JSON_FORMAT = 1
 
@@ -58,30 +58,9 @@ def _write(text: str, stream: TextIO | None) -> None:
 @contextlib.contextmanager
 def progress(seconds: float | None = None) -> Iterator[Deadline]:
     """Yield a deadline that, on a terminal and after a second, shows the activity and the time."""
-    if sys.stderr is None or sys.stderr.closed or not sys.stderr.isatty():
+    is_terminal = sys.stderr is not None and not sys.stderr.closed and sys.stderr.isatty()
+    with progress_line() if is_terminal else contextlib.nullcontext():
         yield Deadline(seconds)
-        return
-    from tqdm import tqdm
-
-    done = threading.Event()
-    # tqdm would show nothing on a terminal that reports no size.
-    width, height = shutil.get_terminal_size()
-    layout = "[{elapsed}] {desc}"
-    with tqdm(
-        bar_format=layout, ncols=width - 1, nrows=height, delay=1, leave=False, miniters=0
-    ) as line:
-
-        def keep_time() -> None:
-            while not done.wait(0.2):
-                line.update(0)
-
-        clock = threading.Thread(target=keep_time, daemon=True)
-        clock.start()
-        try:
-            yield Deadline(seconds, lambda doing: line.set_description_str(doing, refresh=False))
-        finally:
-            done.set()
-            clock.join()
 
 
 @contextlib.contextmanager

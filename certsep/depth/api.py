@@ -17,10 +17,12 @@ from certsep.network.model import Network, fitted_to
 from certsep.problem import Problem
 from certsep.report.depth import Profile, names_of
 from certsep.runtime.deadline import Deadline
+from certsep.runtime.progress import shows_progress
 from certsep.runtime.text import listing, quoted
 from certsep.search.options import Options
 
 
+@shows_progress
 def certify_layers(
     X: Any,
     y: Any,

@@ -18,12 +18,14 @@ from certsep.network import Network
 from certsep.problem import Problem
 from certsep.runtime.deadline import Deadline
 from certsep.runtime.files import PathLike
+from certsep.runtime.progress import shows_progress
 from certsep.runtime.workers import workers_for
 from certsep.theory.quantity import Quantity, formula_of, rounded_down
 from certsep.theory.relu.bounds import random_margin_bound
 from certsep.theory.sample import Sample, Scales
 
 
+@shows_progress
 def separation_probability(
     X: Any,
     y: Any,
@@ -73,6 +75,7 @@ def separation_probability(
     return Sweep(experiment, axes, shared, trials, confidence).run(executor, None, Deadline())[0]
 
 
+@shows_progress
 def sweep(
     X: Any,
     y: Any,

@@ -3,8 +3,12 @@
 import math
 import time
 from collections.abc import Callable
+from contextvars import ContextVar
 
 from certsep.runtime import limits
+
+SHOW: ContextVar[Callable[[str], None] | None] = ContextVar("show", default=None)
+"""Where a deadline reports its activity, unless it is given a place of its own."""
 
 
 class OutOfTimeError(Exception):
@@ -44,5 +48,5 @@ class Deadline:
 
     def show(self, activity: str) -> None:
         """Report an activity that the time limit must not cut short."""
-        if self._show:
-            self._show(activity)
+        if show := self._show or SHOW.get():
+            show(activity)

@@ -10,6 +10,7 @@ import numpy as np
 from certsep.exact.arguments import choice, positive
 from certsep.runtime import files
 from certsep.runtime.deadline import Deadline
+from certsep.runtime.progress import shows_progress
 from certsep.tables.dataset import Dataset
 from certsep.tables.encode import encode
 from certsep.tables.formats.arrays import table_in_array
@@ -25,6 +26,7 @@ _Columns = Iterable[Column] | Column
 _FOR_LABELS: Any = dict.fromkeys(["format", "skip", "sheet", "array"]) | {"labelled": False}
 
 
+@shows_progress
 def load_data(
     path: Any,
     label: Column | None = None,

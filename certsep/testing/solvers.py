@@ -13,6 +13,7 @@ from certsep.errors import InputError
 from certsep.exact.arguments import choice, rational, shown, whole
 from certsep.exact.convert import is_sequence
 from certsep.runtime.deadline import Deadline
+from certsep.runtime.progress import shows_progress
 from certsep.runtime.text import count, quoted, table
 from certsep.testing import planted
 from certsep.testing.assertions import assert_separates
@@ -75,6 +76,7 @@ class SolverReport:
         raise TypeError("a report may hold failures or none; test report.failures")
 
 
+@shows_progress
 def check_solver(
     solve: Solve,
     *,

@@ -9,9 +9,11 @@ from certsep.claims.stored import notes_about
 from certsep.network.model import Network, fitted_to
 from certsep.problem import Problem
 from certsep.runtime.deadline import Deadline
+from certsep.runtime.progress import shows_progress
 from certsep.search.options import Options
 
 
+@shows_progress
 def certify_classifier(
     classifier: Any,
     X: Any,

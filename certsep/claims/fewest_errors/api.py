@@ -10,9 +10,11 @@ from certsep.network import Network
 from certsep.network.model import fitted_to
 from certsep.problem import Problem
 from certsep.runtime.deadline import Deadline
+from certsep.runtime.progress import shows_progress
 from certsep.search.options import seconds
 
 
+@shows_progress
 def fewest_errors(
     X: Any,
     y: Any,

@@ -8,10 +8,12 @@ from certsep.claims.regression.inputs import Request, design_of
 from certsep.claims.regression.prove import prove
 from certsep.claims.regression.result import Separation
 from certsep.runtime.deadline import Deadline
+from certsep.runtime.progress import shows_progress
 from certsep.search.options import Options
 from certsep.tables.options import Column
 
 
+@shows_progress
 def detect_separation(
     X: Any,
     y: Any = None,

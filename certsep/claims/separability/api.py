@@ -14,6 +14,7 @@ from certsep.network import Network
 from certsep.network.model import fitted_to
 from certsep.problem import Problem
 from certsep.runtime.deadline import Deadline
+from certsep.runtime.progress import shows_progress
 from certsep.runtime.text import quoted
 from certsep.search.options import Options
 
@@ -22,6 +23,7 @@ _Margin = Literal["auto", "exact", "bounds", "skip"]
 _Solver = Literal["auto", "highs", "cvxpy"]
 
 
+@shows_progress
 def certify(
     X: Any,
     y: Any,
@@ -86,6 +88,7 @@ def certify(
     return _certify(Problem.of(X, y), network, options, deadline, notes_about(X))
 
 
+@shows_progress
 def certify_sets(
     positive: Any,
     negative: Any,
@@ -116,6 +119,7 @@ def certify_sets(
     return _certify(Problem.of_sets(*sets), network, options, deadline, notes)
 
 
+@shows_progress
 def certify_multiclass(
     X: Any,
     y: Any,

@@ -20,6 +20,7 @@ from certsep.exact.numbers import sum_of_squares
 from certsep.exact.roots import rational_root
 from certsep.problem import Problem
 from certsep.runtime.deadline import Deadline
+from certsep.runtime.progress import shows_progress
 from certsep.theory.lattice import Lattice
 from certsep.theory.proposals import attempt, proposed_vector
 from certsep.theory.quantity import Quantity, rounded_up
@@ -32,6 +33,7 @@ _MOST_COLUMNS, _MOST_PAIRS, _MOST_ROWS = 1000, 400, 2000
 _POWER = 32  # of the Schatten norm that stands in for the greatest eigenvalue
 
 
+@shows_progress
 def margin_ceiling(X: Any, y: Any, *, width: int) -> Quantity:
     """Prove a bound on the margin after any one ReLU layer of this width whose ‖w‖ are at most 1.
 

@@ -16,6 +16,7 @@ from certsep.exact.real import rational_value
 from certsep.network.model import Network, assemble
 from certsep.problem import Label, Problem
 from certsep.runtime.deadline import Deadline
+from certsep.runtime.progress import shows_progress
 from certsep.theory.quantity import Quantity, root
 from certsep.theory.relu import construction
 from certsep.theory.relu.construction import Construction, build, require_room
@@ -158,6 +159,7 @@ class ReluSeparator:
         return f"<ReluSeparator: {self.method}, {width}, margin {margin}{bound}>"
 
 
+@shows_progress
 def relu_separator(
     X: Any,
     y: Any,

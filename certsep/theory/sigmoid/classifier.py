@@ -21,6 +21,7 @@ from certsep.network.evaluation import leaders
 from certsep.network.model import Network, assemble, fitted_to, graph_of
 from certsep.problem import Label, Problem
 from certsep.runtime.deadline import Deadline
+from certsep.runtime.progress import shows_progress
 from certsep.runtime.text import quoted
 from certsep.theory.sample import Sample
 from certsep.theory.sigmoid import slabs
@@ -150,6 +151,7 @@ def sigmoid_network(
     return _attempted(design.at_scale(steepness), None, Deadline())
 
 
+@shows_progress
 def sigmoid_classifier(
     X: Any,
     y: Any,
