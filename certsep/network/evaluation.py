@@ -53,6 +53,12 @@ def enclose(
     return Intervals.stack(list(in_blocks(graph, inputs, precision, deadline)))
 
 
+def gained_denominator(graph: Graph, n_inputs: int, precision: int) -> int:
+    """Return the factor that every row's denominator gains, which is the origin's own."""
+    origin = enclose(graph, Matrix(np.zeros((1, n_inputs), int)), precision, Deadline())
+    return int(origin.denominators[0, 0])
+
+
 def lost_bits(graph: Graph, points: ExactMatrix, deadline: Deadline) -> int:
     """Return about how many binary places the enclosures lose on the way, judged by one row.
 

@@ -18,7 +18,7 @@ from certsep.exact.intervals import Intervals
 from certsep.exact.limbs import Integers
 from certsep.exact.matrix import ExactMatrix, ExactRows, Indices, Matrix, Rows
 from certsep.exact.scaling import view_of
-from certsep.network.evaluation import enclose, estimate, forward, in_blocks
+from certsep.network.evaluation import enclose, estimate, forward, gained_denominator, in_blocks
 from certsep.network.graph import Graph
 from certsep.network.shared import Cut
 from certsep.runtime.deadline import Deadline
@@ -42,9 +42,10 @@ class Outputs(ExactRows):
         self._in_blocks = cut.in_blocks if cut else functools.partial(in_blocks, graph)
         self.n_columns = graph.widths(points.n_columns)[-1]
         # The factor that all rows' denominators gain is kept apart, as the unit.
-        origin = enclose(graph, Matrix(np.zeros((1, points.n_columns), int)), precision, Deadline())
-        own = 2 if precision else points.unit.denominator
-        self._common = own * int(origin.denominators[0, 0])
+        gained = (cut.evaluation.gained_denominator if cut else gained_denominator)(
+            graph, points.n_columns, precision
+        )
+        self._common = gained * (2 if precision else points.unit.denominator)
         self._known: dict[int, _Row] = {}
 
     @property

@@ -15,7 +15,7 @@ import numpy as np
 from certsep.exact.estimates import Estimate
 from certsep.exact.intervals import Intervals
 from certsep.exact.matrix import ExactMatrix, ExactRows, Indices, Mask
-from certsep.network.evaluation import row_blocks
+from certsep.network.evaluation import gained_denominator, row_blocks
 from certsep.network.graph import Graph
 from certsep.network.model import Network, cuts_of
 from certsep.runtime.deadline import Deadline
@@ -37,12 +37,19 @@ class SharedEvaluation:
         self._graph, self._ends = cuts_of(network)
         self._floats: dict[int, dict[int, Estimate]] = {}
         self._boxes: dict[int, dict[int, _Reached]] = {}  # by precision, and then by row
+        self._gained: dict[tuple[int, int], int] = {}  # by tensor and precision
 
     def cut(self, network: Network, rows: Indices) -> Cut | None:
         """Return the outputs on the rows of whole groups, if the network is a start of this one."""
         if not network.layers or _ids(network) != _ids(self._network)[: len(network)]:
             return None
         return Cut(self, Graph(self._graph.nodes[: self._ends[len(network)]]), rows)
+
+    def gained_denominator(self, graph: Graph, n_inputs: int, precision: int) -> int:
+        """Do what the function of this name does, once for each cut."""
+        if (key := (len(graph.nodes), precision)) not in self._gained:
+            self._gained[key] = gained_denominator(graph, n_inputs, precision)
+        return self._gained[key]
 
     def boxes(self, tensor: int, rows: Indices, precision: int) -> Intervals:
         """Enclose a tensor on a few rows."""
