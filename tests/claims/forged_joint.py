@@ -34,7 +34,8 @@ def circulation(claim, witness, k):
     elif k % 3 == 2 and len(weights) > 1:
         weights[0], weights[1] = 0, weights[0] + weights[1]
     else:
-        weights[k % len(weights)] += 1
+        weights = [weight * (1 + k % 2) for weight in weights]
+        scale(witness, "denominator", 2 - k % 2)
     witness["weights"] = list(map(to_hex, weights))
 
 
@@ -52,7 +53,7 @@ def joint_square(claim, witness, k):
 
 def joint_layer(claim, witness, k):
     if k % 2 and not claim["fit_intercept"]:
-        witness["intercept"] = ["1"] * len(witness["intercept"])
+        witness["intercept"][0] = "1"
     else:
         witness["coef"] = [[*row, "0"] if k % 4 else row[1:] for row in witness["coef"]]
 
@@ -75,7 +76,7 @@ def classifier(claim, witness, k):
     if k % 2:
         claim["layers"] += 1
     else:
-        claim["coef"] = [[*row, "0"] for row in claim["coef"]]
+        claim["coef"] = [[*row, "0"] if k % 4 else row[1:] for row in claim["coef"]]
 
 
 def misclassified(claim, witness, k):

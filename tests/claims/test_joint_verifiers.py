@@ -80,6 +80,31 @@ def test_a_row_cannot_be_its_own_rival_or_be_wrong_twice():
     assert failed_condition(document, X, Y) == "misclassified"
 
 
+@pytest.mark.parametrize(
+    ("coef", "intercept", "activation", "condition"),
+    [
+        ([1, 0], -2, "linear", None),
+        ([1, 0], -2, "tanh", None),
+        ([1, 0], -2, "relu", "classifier"),
+        ([1, 1], -2, "linear", "classifier"),
+        ([1, -1], -2, "linear", "classifier"),
+        ([1, 0], -1, "linear", "classifier"),
+        ([1, 0], -3, "linear", "classifier"),
+    ],
+)
+def test_a_network_must_end_in_that_very_classifier(coef, intercept, activation, condition):
+    document = as_document(certsep.certify_classifier(([1, 0], -2), X[:4], Y[:4]))
+    network = Network.dense([([coef], [intercept])], activation)
+    assert failed_condition(document, X[:4], Y[:4], network) == condition
+
+
+def test_a_classifier_follows_just_as_many_layers_as_it_says():
+    twice = Network.dense([([[1, 0], [0, 1]], [0, 0])] * 2)
+    document = as_document(certsep.certify_classifier(([1, 0], -2), X[:4], Y[:4], network=twice))
+    document["claim"]["layers"] = 0
+    assert failed_condition(document, X[:4], Y[:4], twice) == "classifier"
+
+
 @pytest.mark.parametrize("kind", ["joint", "right", "wrong"])
 def test_it_is_about_these_rows_in_this_version(kind):
     document = json.loads(proof(kind))

@@ -42,6 +42,7 @@ def test_exit_codes():
 
 
 @pytest.mark.parametrize("activation", ["relu", "sigmoid"])
+@pytest.mark.slow
 def test_a_reduced_checker_confirms_both_after_a_network(activation):
     Network.dense([([[1], [-1]], [0, 3])], activation).save("net.npz")
     np.savez("scores.npz", coef=[[2, 0], [1, 0], [0, 0]], intercept=[-3, -0.5, 0])

@@ -56,6 +56,7 @@ def test_any_layer_meets_the_definition(problem, data):
 
 
 @given(labelled_points(), st.integers(-3, 3))
+@pytest.mark.slow
 def test_the_best_layer_has_the_best_margin_however_it_is_shifted(problem, shift):
     best = certsep.certify_joint(*problem)
     assume(best.separable)
@@ -151,16 +152,6 @@ def test_a_network_is_its_last_layer_on_the_others():
         assert certsep.check(found, *LINE, network).is_last_layer == (network is NETWORK)
         assert failed_condition(as_document(found), *LINE, network) is None
         assert margin_rows(found, *LINE, network) == (1,)
-
-
-@pytest.mark.parametrize(
-    ("last", "activation"),
-    [(([[1, -1]], [-2]), "linear"), (([[2, -1]], [-1]), "linear"), (([[1, -1]], [-1]), "relu")],
-)
-def test_it_says_nothing_of_a_network_that_ends_otherwise(last, activation):
-    other = Network.dense([([[1], [-1]], [0, 3]), last], ["relu", activation])
-    document = as_document(certify_classifier(NETWORK, *LINE))
-    assert failed_condition(document, *LINE, other) == "classifier"
 
 
 @pytest.mark.parametrize("activation", ["gelu", "softplus"])

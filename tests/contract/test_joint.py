@@ -55,6 +55,7 @@ def test_it_meets_its_definition_even_if_every_engine_lies(problem, fit_intercep
 
 
 @pytest.mark.parametrize("precision", [None, 200])
+@pytest.mark.slow
 def test_pivoting_alone_links_and_parts_many_classes(precision):
     X, y = blobs(42, 3, 7, spread=9)
     X, pivot = np.rint(4 * X).astype(int).tolist(), certsep.search.euclidean.Face.pivot
@@ -77,6 +78,7 @@ def test_two_classes_have_the_usual_margin(problem, fit_intercept):
 
 
 @given(labelled_points(), st.sampled_from(["skip", "bounds"]), st.sampled_from(["auto", "highs"]))
+@pytest.mark.slow
 def test_every_effort_gives_true_bounds(problem, margin, solver):
     cert, exact = certify_joint(*problem, margin=margin, solver=solver), certify_joint(*problem)
     assert_jointly_proved(cert, *problem)
@@ -207,6 +209,7 @@ def test_it_is_saved_as_version_2_and_pickles(tmp_path):
             bool(cert)
 
 
+@pytest.mark.slow
 def test_a_time_limit_leaves_what_was_proved():
     X, y = blobs(60, 4, 3)
     exact, seen = squared(certify_joint(X, y)), set()
