@@ -6,6 +6,7 @@ import sys
 import tempfile
 import time
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from sklearn.svm import SVC
@@ -31,8 +32,8 @@ ROLES = [
 VERBS = ["called", "followed", "thanked", "ignored", "visited", "warned"]
 
 
-def depth() -> None:
-    """Time 45 pairs of digits at 4 depths, in Python and by the command, beside libsvm."""
+def depth(scheme: Any = "ovo") -> None:
+    """Time ten digits at 4 depths in Python and, for the 45 pairs, by the command and by libsvm."""
     try:
         path = public("networks/mnist-net_256x2.onnx")
     except MissingDataError as error:
@@ -41,27 +42,26 @@ def depth() -> None:
     with np.load(public("mnist.npz")) as arrays:
         pixels, y = arrays["X_train"][:3000].reshape(-1, 784), arrays["y_train"][:3000]
     X, network = pixels / np.float32(255), certsep.Network.load(path)
-    for scheme in ("ovo", "joint"):
-        start = time.perf_counter()
-        result = certsep.certify_layers(X, y, network, scheme)
-        seconds, frame = time.perf_counter() - start, result.to_frame()
-        exact = f"{frame.is_exact.sum()} of {len(frame)} margins exact"
-        print(f"{scheme}: {result!r}, {exact}, {seconds:.1f} s", flush=True)
+    start = time.perf_counter()
+    result = certsep.certify_layers(X, y, network, scheme)
+    seconds = time.perf_counter() - start
+    print(f"{scheme}: {result!r}, {seconds:.1f} s", flush=True)
+    if scheme != "ovo":
+        return
     with tempfile.TemporaryDirectory() as folder:
         np.savez(data := Path(folder, "digits.npz"), X=X, y=y)
         command = ["-m", "certsep", "certify", data, "--network", path, "--layer", "all"]
         start = time.perf_counter()
         subprocess.run([sys.executable, *command], check=True, capture_output=True)
         print(f"ovo by the command, with its cautions: {time.perf_counter() - start:.1f} s")
-    tables = [X]
-    weights = [(np.array(x.weight, float), np.array(x.bias, float)) for x in network.layers]
-    start = time.perf_counter()
-    for number, (weight, bias) in enumerate(weights, start=1):
-        outputs = tables[-1] @ weight.T + bias
-        tables.append(outputs if number == len(weights) else np.maximum(outputs, 0))
+    # The last layer is left out, since libsvm takes most of a minute on its three overlaps.
+    weights = [(np.array(x.weight, float), np.array(x.bias, float)) for x in network.layers[:-1]]
+    start, tables = time.perf_counter(), [X]
+    for weight, bias in weights:
+        tables.append(np.maximum(tables[-1] @ weight.T + bias, 0))
     for table in tables:
         SVC(kernel="linear", C=1e9).fit(table, y)  # which fits every pair
-    print(f"ovo by libsvm, unproved: {time.perf_counter() - start:.1f} s")
+    print(f"the first 135 by libsvm, unproved: {time.perf_counter() - start:.1f} s")
 
 
 def sentences() -> None:

@@ -10,7 +10,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from helpers import run, run_copied_checker
+from helpers import ROOT, python, run, run_copied_checker
 from matplotlib.figure import Figure
 
 import certsep
@@ -258,6 +258,15 @@ def test_the_command_gives_the_same_answer_and_a_bundle_that_both_verifiers_conf
             assert (checked.code, checked.out.count("Confirmed")) == (0, 3 * len(result[0]))
         loaded = certsep.Certificate.load(path, X=X, y=Y, network=NETWORK)
         assert {each.margin for each in loaded} >= {each.margin for each in result[2].values()}
+
+
+def test_a_frozen_bundle_of_joint_claims_is_still_confirmed():
+    write_files()
+    run("export", *FILES, "--format-version", 2, "-o", "p", "--checker", "small.py")
+    frozen = ROOT / "tests/frozen/2/depth/joint-bundle.json"
+    for checked in (run("check", frozen, *FILES), python("-I", "-S", "small.py", frozen, "p")):
+        assert (checked.code, checked.out.count("Confirmed")) == (0, 3)
+        assert "all classes at once" in checked.out or "3 of 3 classes at once" in checked.out
 
 
 @pytest.mark.parametrize(
