@@ -59,8 +59,8 @@ def _sample(points: ExactMatrix) -> tuple[Matrix, Indices]:
 
 
 def _rounding_after_network(proof: PairProof, margin: Margin, sample: Matrix) -> str:
-    cells = sample.values.ravel().tolist()
-    spread = (Fraction(max(cells)) - Fraction(min(cells))) / sample.denominator
+    low, high = (ends.tolist() for ends in sample.ranges)
+    spread = (Fraction(max(high)) - Fraction(min(low))) / sample.denominator
     halves, unit = _half_units(sample)
     share = max(Fraction(1, 2**24), Fraction(max(halves)) * unit / (spread or 1))
     if margin.lower_squared > (share * noted_radius(proof)) ** 2:

@@ -63,7 +63,9 @@ class Profile(Results):
         name = printable(self.names[depth][0])
         if self.batch.stored or not depth:
             return name
-        return str(depth) if name == f"layer{depth}" else f"{depth} ({name})"
+        if name == f"layer{depth}":
+            return str(depth)
+        return f"{depth} ({name!r})" if name[0].isdigit() else f"{depth} ({name})"
 
     def tally(self, depth: int) -> collections.Counter[str]:
         """Count the verdicts at one depth."""
@@ -101,7 +103,8 @@ class Profile(Results):
 
     def _places(self, depths: Sequence[int]) -> str:
         at_input = 0 in depths and not self.batch.stored
-        titles = [self.title(depth) for depth in depths[at_input:]]
+        name = self.title if self.batch.stored or len(depths) == 1 else str
+        titles = [name(depth) for depth in depths[at_input:]]
         places = ["the input"] if at_input else []
         if titles:
             places.append(f"{'layers' if titles[1:] else 'layer'} {listing(titles)}")
