@@ -54,6 +54,7 @@ TARGETS = {
     "claims/witnesses.py": "encode_*",
     "claims/fields.py": "",
     "exact/system.py": "Plane.normalised Plane.of FilteredSystem.of",
+    "exact/circuits.py": "minimal_overlap",
     "exact/norms.py": "norm_name",
     "exact/intervals.py": "Intervals.middles",
     "exact/sigmoid.py": "sigmoid_floors _in_fixed_point _table sigmoid_in_floats (constants)",
@@ -68,6 +69,7 @@ TESTS = [
     "test_confirmed_sentences.py",
     "test_plain_csv.py",
     "test_short_verifiers.py",
+    "test_errors_verifiers.py",
 ]
 
 OPERATORS: dict[type, list[type]] = {
