@@ -236,3 +236,10 @@ def test_any_notes_can_be_printed(notes):
         text = str(certsep.Certificate.load(path))
     assert "between 0 and" in text
     assert "\x1b" not in text
+
+
+def test_elimination_passes_over_a_zero_for_a_pivot_of_either_sign():
+    assert checker.eliminate([[0, 2, 6], [3, 1, 9]], 2) == ([[12], [18]], 6)
+    assert checker.eliminate([[0, 2, 6], [-3, 1, 9]], 2) == ([[-12], [18]], 6)
+    assert checker.eliminate([[1, 2, 3], [2, 4, 6]], 2) == ([], 0)
+    assert checker.eliminate([[1, 2, 3], [2, 4, 7]], 1) == ([], 0)
