@@ -85,7 +85,8 @@ def _runs(matrix: Matrix) -> Iterator[tuple[NDArray[Any], NDArray[Any]]]:
 
 def _sparse_runs(matrix: SparseMatrix) -> Iterator[tuple[NDArray[Any], NDArray[Any]]]:
     places = matrix.rows * matrix.n_columns + matrix.columns
-    edges = np.setxor1d(places, places + 1, assume_unique=True)
+    starts, stops = np.diff(places, prepend=-2) > 1, np.diff(places, append=-1) != 1
+    edges = np.column_stack([places[starts], places[stops] + 1]).ravel()
     yield edges[edges < matrix.n_rows * matrix.n_columns], matrix.cells
 
 

@@ -12,7 +12,7 @@ from certsep.network import folding
 from certsep.network.builder import Builder, Tensor
 from certsep.network.graph import Graph, Node
 from certsep.network.layer import Layer, Layers, Name, stated_layer
-from certsep.network.ops.cells import Scale
+from certsep.network.ops.cells import Scale, Select
 from certsep.network.ops.conv import Conv
 
 
@@ -95,6 +95,8 @@ class Cuts:
     def finish(self, output: Tensor) -> Tensor:
         """Make the last layer's outputs this tensor's cells, in order."""
         is_last = output.node == self.last and self.may_grow
+        if output.node < self.last:  # what came later was needed only for its shape
+            output = self._builder.apply(Select(output.layout.ravel()), output.shape, output)
         if (output := self._builder.settled(output)).node > self.last:
             self.ends[len(self.ends) - is_last :] = [output.node]
         return output

@@ -77,7 +77,9 @@ class RandomGraph:
         return self.add("Div", x, 1 + self.floats(c, 1, 1) ** 2), (c, h, w)
 
     def branch(self, x, *shape):
-        return self.add(self.pick(["Add", "Sub", "Max", "Min"]), x, self.other(shape)), shape
+        name, other = self.pick(["Add", "Sub", "Max", "Min"]), self.other(shape)
+        is_zero = (name, other) == ("Sub", x)  # a tie, which no enclosure decides
+        return self.add("Add" if is_zero else name, x, other), shape
 
     def concat(self, x, c, h, w):
         joined = self.add("Concat", self.other((c, h, w)), x, axis=1)

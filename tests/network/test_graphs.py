@@ -229,3 +229,19 @@ def test_doubling_at_every_node_meets_a_limit(name, message, tmp_path, monkeypat
     problem = json.loads(exported([[3], [5]], [0, 1])) | {"version": 2, "layers": [layer]}
     with pytest.raises(ValueError, match=message):
         checker.signed_row(checker.read_problem(json.dumps(problem).encode()), 0, 1, True, 8)
+
+
+def test_a_tensor_that_gives_only_its_shape_is_not_the_output(tmp_path):
+    steps = op("Gemm", W(3, 4)), op("Gemm", W(4, 4)), op("Shape"), op("Reshape", "t1", X)
+    path = saved(tmp_path, ["N", 3], *steps)
+    np.testing.assert_allclose(Network.load(path)(W(2, 3)), by_runtime(path, W(2, 3)), atol=1e-6)
+
+
+def test_an_infinity_is_no_bound_and_otherwise_stops_only_what_needs_it(tmp_path):
+    clip = op("Clip", np.float32(-np.inf), np.float32(2))
+    path = saved(tmp_path, ["N", 1], clip, op("Gemm", np.float32([[np.inf]])))
+    assert Network.load(path, layers=1)([[-9], [3]]).tolist() == [[-9], [2]]
+    with pytest.raises(InputError, match=r"Gemm .* an infinity in its input 2"):
+        Network.load(path)
+    with pytest.raises(InputError, match="has the min nan"):
+        Network.load(saved(tmp_path, ["N", 1], op("Clip", np.float32(np.nan))))

@@ -225,6 +225,13 @@ def test_a_bad_number_of_layers(layers, tmp_path):
         (IMAGE, pool(2, 2, strides=[2, 2], auto_pad="VALID", ceil_mode=1), "runtimes differ"),
         (IMAGE, pool(2, 2, dilations=[2, 2], auto_pad="SAME_UPPER"), "runtimes differ"),
         (IMAGE, conv(1, 4, 1, 1, strides=[1, 4], auto_pad="SAME_UPPER"), "runtimes differ"),
+        (
+            IMAGE,
+            op(
+                "AveragePool", kernel_shape=[2, 2], strides=[2, 2], ceil_mode=1, count_include_pad=1
+            ),
+            "runtimes differ",
+        ),
         (["N", 1], op("Mul", np.float32([np.nan])), "NaN"),
     ],
 )

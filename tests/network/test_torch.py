@@ -28,7 +28,13 @@ class Everything(nn.Module):
     def __init__(self):
         super().__init__()
         self.features = nn.Sequential(
-            *(nn.Conv2d(1, 2, 3), nn.GroupNorm(1, 2), nn.ReLU6(), nn.AvgPool2d(2), nn.PReLU(2)),
+            *(
+                nn.Conv2d(1, 2, 3),
+                nn.GroupNorm(1, 2),
+                nn.ReLU6(),
+                nn.AvgPool2d(3, 2, ceil_mode=True),
+                nn.PReLU(2),
+            ),
             *(nn.ZeroPad2d(1), nn.MaxPool2d(2), nn.AdaptiveAvgPool2d(1)),
         )
         self.head = nn.Sequential(

@@ -101,7 +101,7 @@ class InverseRoot(Activation):
 
     def estimate(self, *estimates: Estimate) -> Estimate:
         values, errors, varies = estimates[0]
-        least = 1 / float(moderate(np.array(float(1 / self.least))))
+        least = moderate(np.array([self.least, 1 / self.least], dtype=np.float64))[0]
         greatest = 1 / np.sqrt(np.maximum(values.min(axis=0) - errors, least))
         errors = greatest**3 * errors / 2 + 8 * ROUNDOFF * greatest + STEP
         found = 1 / np.sqrt(np.maximum(values, least))

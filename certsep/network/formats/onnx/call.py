@@ -28,6 +28,7 @@ class Call:
     types: list[int]  # of the operands, as ONNX numbers them
     opset: int
     batch: int = 1  # the size of a fixed batch, of which one example is followed
+    is_module: bool = False  # whether the node means what torch does
     works_across_first: bool = False  # whether it did anything along the first axis
 
     @property

@@ -91,7 +91,7 @@ class OnnxModel:
         if tensor.data_type in INTEGERS:
             return array if tensor.data_type == BOOL else array.astype(np.int64)
         with np.errstate(invalid="ignore"):
-            return finite(array.astype(np.float32) if size == 2 else array, where)
+            return array.astype(np.float32) if size == 2 else array
 
     def _external(self, tensor: Any, n_bytes: int, where: str) -> bytes:
         """Read weights that are kept in another file, which must be in the model's own folder."""
@@ -127,10 +127,3 @@ def _modules(node: Any) -> list[str]:
             f"{found[-1]}.{part.removeprefix(head + dot) if is_repeated else part}".lstrip(".")
         )
     return found[1:]
-
-
-def finite(array: Numbers, where: str) -> Numbers:
-    """Return floats, unless one is a NaN or an infinity."""
-    if not np.isfinite(array).all():
-        raise InputError(f"{where} holds a NaN or an infinity")
-    return array

@@ -74,9 +74,16 @@ def _swish(call: Call) -> Tensor:
 
 @rule("Clip", Role.ACTIVATION, (1, 3), min=float, max=float)
 def _clip(call: Call) -> Tensor:
-    x, low, high = call.x, call.constant(1, "min"), call.constant(2, "max")
-    x = x if low is None else call.builder.at_least(x, low.reshape(()))
-    return x if high is None else call.builder.at_most(x, high.reshape(()))
+    builder, x = call.builder, call.x
+    for at, name, none, clip in (
+        (1, "min", -np.inf, builder.at_least),
+        (2, "max", np.inf, builder.at_most),
+    ):
+        if (bound := call.constant(at, name)) is not None and (bound := bound.reshape(())) != none:
+            if not abs(bound) < np.inf:
+                raise UnsupportedError(f"has the {name} {bound}")
+            x = clip(x, bound)
+    return x
 
 
 @rule("Max Min", Role.OTHER, (1, MANY), tensors=MANY)
@@ -285,6 +292,9 @@ def _average_pool(call: Call) -> Tensor:
     axes, counts = _windows(call), []
     sums = _pooled(call, call.builder.settled(call.x), axes, greatest=False)
     for stated, axis in zip(axes, windows.rounded_up(axes, call.given), strict=True):
+        # ONNX's reference counts what a last window has beyond the padding, and onnxruntime not.
+        if call.given.get("count_include_pad") and axis.after > stated.after and not call.is_module:
+            raise UnsupportedError("has count_include_pad with ceil_mode, on which runtimes differ")
         before, after = stated[-2:] if call.given.get("count_include_pad") else (0, 0)
         counts.append(((-before <= axis.places) & (axis.places < axis.size + after)).sum(axis=1))
     return call.builder.scale(sums, folding.inverted(functools.reduce(np.multiply.outer, counts)))

@@ -14,7 +14,7 @@ from certsep.network.folding import Numbers
 from certsep.network.formats.loaded import LoadedNetwork
 from certsep.network.formats.onnx import operators, shapes  # noqa: F401  (they list their rules)
 from certsep.network.formats.onnx.call import Call, Rule, rule_for
-from certsep.network.formats.onnx.model import Node, OnnxModel, finite
+from certsep.network.formats.onnx.model import Node, OnnxModel
 from certsep.network.graph import MAX_CONNECTIONS, UnsupportedError
 from certsep.network.ops.conv import Conv
 from certsep.network.ops.pool import MaxPool
@@ -24,6 +24,7 @@ from certsep.runtime.text import listing, quoted
 _LEFT_OFF = ("Softmax", "LogSoftmax")
 _REARRANGING = ("Identity", "Flatten", "Reshape", "Transpose")
 _AFTER_THE_END = (*_REARRANGING, "Squeeze", "Unsqueeze", "Cast", "ai.onnx.ml.ZipMap")
+_MAY_BE_INFINITE = ("Clip", "Cast", "CastLike")
 # What a chain is made of. Layer numbers and digests rest on these two lists, so they never grow.
 _FOLDED = (*_REARRANGING, "Constant", "Add", "Sub", "Mul")
 _CHAINED = (*_FOLDED, "MatMul", "Gemm", "Conv", "MaxPool", "Relu", "LeakyRelu", "Sigmoid", "Tanh")
@@ -220,9 +221,11 @@ class _Walk:
                 raise UnsupportedError(f"needs a constant as its input {at + 1}")
             if isinstance(each, list) != (node.operator == "SequenceAt" and at == 0):
                 raise UnsupportedError(f"has an input {at + 1} of the wrong type")
+            if node.operator not in _MAY_BE_INFINITE and not _is_finite(each):
+                raise UnsupportedError(f"has a NaN or an infinity in its input {at + 1}")
         types = [self._types.get(name, 0) for name in node.inputs]
         batch = self._batch if any(map(_varies, operands)) else 1
-        return Call(self._builder, node, operands, types, self._model.opset, batch)
+        return Call(self._builder, node, operands, types, self._model.opset, batch, self._is_module)
 
     def _lowered(self, call: Call, rule: Rule) -> tuple[Any, ...]:
         try:
@@ -275,7 +278,7 @@ class _Walk:
         if name in ("value_int", "value_ints") and kinds <= {int}:
             return 7, np.array(value, dtype=np.int64)
         if name in ("value_float", "value_floats") and kinds <= {float}:
-            return 1, finite(np.array(value, dtype=np.float32), f"{self._model.path}, {node.place}")
+            return 1, np.array(value, dtype=np.float32)
         raise UnsupportedError(f"is not supported with {name}")
 
     def _value(self, name: str) -> Any:
@@ -309,6 +312,12 @@ class _Walk:
 def _varies(value: object) -> bool:
     """Whether a value comes from the model's input."""
     return isinstance(value[0] if isinstance(value, list) and value else value, Tensor)
+
+
+def _is_finite(value: object) -> bool:
+    if isinstance(value, np.ndarray) and value.dtype.kind == "f":
+        return bool(np.isfinite(value).all())
+    return True
 
 
 def _needed(model: OnnxModel) -> list[Node]:

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from certsep.network.builder import Tensor, Value, broadcast_shape, require_width
 from certsep.network.cuts import Role
 from certsep.network.formats.onnx.call import MANY, Call, Lower, rule
-from certsep.network.formats.onnx.model import BOOL, FLOATS, INTEGERS, finite
+from certsep.network.formats.onnx.model import BOOL, FLOATS, INTEGERS
 from certsep.network.graph import UnsupportedError
 
 Cells = NDArray[Any]  # a constant, or a tensor's layout
@@ -86,6 +86,8 @@ def _reshape(call: Call, cells: Cells) -> Cells:
 def _squeeze(call: Call, cells: Cells) -> Cells:
     if (axes := call.integers(1, "axes")) is None:
         axes = [k for k, size in enumerate(cells.shape) if size == 1 and (k or call.batch == 1)]
+    elif call.is_module:  # torch leaves a longer axis as it is
+        axes = [axis for axis in axes if cells.shape[axis] == 1]
     return cells.squeeze(tuple(call.axes(axes, cells.ndim)))
 
 
@@ -206,8 +208,7 @@ def _cast(call: Call) -> Value:
     if to not in _DTYPES.keys() & FLOATS.keys() or x.dtype == object:
         raise UnsupportedError("is not supported to this type")
     with np.errstate(all="ignore"):  # a constant is rounded once, as every runtime does it
-        rounded = x.astype(_DTYPES[to]).astype(np.promote_types(_DTYPES[to], np.float32))
-    return finite(rounded, call.node.place)
+        return np.asarray(x.astype(_DTYPES[to]).astype(np.promote_types(_DTYPES[to], np.float32)))
 
 
 @rule("Shape", Role.MOVE, constants=True, start=int, end=int)
