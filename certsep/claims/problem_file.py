@@ -21,6 +21,7 @@ from certsep.network.layer import (
     parameters_of,
     stated,
 )
+from certsep.network.model import is_deep
 from certsep.network.ops.affine import Affine
 from certsep.network.ops.operator import Activation
 from certsep.problem import Problem
@@ -50,8 +51,9 @@ def rules_needed(network: Network, version: int = 1) -> set[str]:
         if nodes is not None:
             found.update(["nodes", *(each.operator.parts().name for each in nodes)])
     found = {name.partition(" ")[0] for name in found}
-    # An overlap after any irrational operator has the same witnesses as after a sigmoid.
-    return found if all(map(is_rational, network.layers)) else found | {"sigmoid"}
+    # Whatever is enclosed has the same witnesses as a sigmoid.
+    is_exact = all(map(is_rational, network.layers)) and not is_deep(network)
+    return found if is_exact else found | {"sigmoid"}
 
 
 def _nodes_by_layer(network: Network, version: int) -> list[Sequence[Node] | None]:

@@ -26,6 +26,8 @@ from certsep.runtime.deadline import Deadline
 from certsep.runtime.files import PathLike
 from certsep.runtime.limits import MAX_PRECISION, require_cells
 
+_DEEP = 8  # unfolded layers
+
 
 @dataclass(frozen=True, repr=False)
 class Network:
@@ -254,6 +256,11 @@ def cuts_of(network: Network, *, rounds: bool = True) -> tuple[Graph, list[int]]
             is_rounded = True
         ends.append(len(nodes))
     return Graph(tuple(nodes)), ends
+
+
+def is_deep(network: Network) -> bool:
+    """Whether exact features would be several times longer than enclosures, which are rounded."""
+    return sum(not is_folded(layer) for layer in network.layers) >= _DEEP
 
 
 def first_precision(network: Network, points: ExactMatrix, places: int, deadline: Deadline) -> int:

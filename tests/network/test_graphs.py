@@ -15,6 +15,8 @@ from random_graphs import ints
 import certsep
 from certsep import InputError, Network, checker
 from certsep.claims.digest import network_digest
+from certsep.claims.problem_file import rules_needed
+from certsep.trusted.amalgamation import PARTS
 
 RELU, Y = op("Relu"), [0, 1, 0, 1]
 CONV = op("Conv", W(2, 2, 2), W(2), pads=[1, 0])
@@ -121,6 +123,7 @@ def test_a_deep_rational_network_is_enclosed_where_bounds_suffice(margin, tmp_pa
         document = as_document(certsep.certify(rows, Y, network=network, margin=margin))
         assert document["witness"]["kind"] == (kind if margin == "bounds" else "exact")
         assert failed_condition(document, rows, Y, network) is None
+    assert rules_needed(network).issuperset(PARTS["smooth"][:1])
 
 
 def test_the_precision_starts_above_what_the_layers_lose(tmp_path):
