@@ -64,6 +64,9 @@ def test_closing_layers_may_have_irrational_constants(tmp_path):
     document = as_document(certsep.certify(X, y, network=network))
     assert (document["version"], document["witness"]["kind"]) == (1, "inverse")
     assert failed_condition(document, X, y, network) is None
+    fewest = certsep.fewest_errors(X[:12], y[:12], network=network)
+    assert fewest.upper == certsep.fewest_errors(X[:12], y[:12]).upper > 0
+    assert failed_condition(as_document(fewest), X[:12], y[:12], network) is None
 
 
 def false_overlap(network, relations=(), layers=0):

@@ -103,9 +103,10 @@ def _search(pair: Pair, network: Network, width: int, effort: Effort) -> _Found:
 def _narrowest_ending(network: Network) -> int:
     """Return how many layers overlaps should follow. A wider linear one adds dependent features."""
     depths = [len(network)]
-    while is_affine(network.layers[depths[0] - 1]):
+    while depths[0] and is_affine(network.layers[depths[0] - 1]):
         depths.insert(0, depths[0] - 1)
-    return min(depths, key=lambda depth: network.layers[depth - 1].n_outputs)
+    widths = [network.layers[0].n_inputs, *(layer.n_outputs for layer in network.layers)]
+    return min(depths, key=widths.__getitem__)
 
 
 def _precision(pair: Pair, network: Network, deadline: Deadline) -> int:

@@ -21,15 +21,13 @@ from certsep.claims.separability.verify import verify_witness
 from certsep.errors import UndecidedError
 from certsep.exact.assemble import without_empty_columns
 from certsep.exact.sparse_matrix import SparseMatrix
-from certsep.network.layer import is_folded
-from certsep.network.model import Network, graph_of
+from certsep.network.model import Network, graph_of, is_deep
 from certsep.problem import Pair
 from certsep.runtime.deadline import Deadline, OutOfRoomError, OutOfTimeError
 from certsep.search.options import Options
 from certsep.search.plan import follow
 from certsep.search.run import Run
 
-_DEEP = 8  # unfolded layers
 _HASHED_ASIDE = 10**6  # cells, from which the digest is worth a thread beside the search
 
 
@@ -73,7 +71,7 @@ def _search(
         if not graph_of(network).is_rational:
             limit = enclosed.search()
         elif not (
-            _is_deep(network) and options.margin in ("bounds", "skip") and enclosed.bounds_suffice()
+            is_deep(network) and options.margin in ("bounds", "skip") and enclosed.bounds_suffice()
         ):
             system = filtered_system(pair, network, options.fit_intercept, deadline)
             follow(run := Run(system, options, deadline, needs_weights=False, width=width))
@@ -83,11 +81,6 @@ def _search(
     if found and width and columns is not None:
         found = widened(found, columns, width)
     return found, limit
-
-
-def _is_deep(network: Network) -> bool:
-    """Whether exact features would be several times longer than enclosures, which are rounded."""
-    return sum(not is_folded(layer) for layer in network.layers) >= _DEEP
 
 
 def _started_digest(pair: Pair, network: Network) -> Callable[[], str]:
