@@ -60,6 +60,21 @@ def spanning_table(
     return np.vstack(table)
 
 
+def with_rational_ending(
+    network: Network, depth: int, precision: int, deadline: Deadline
+) -> Network:
+    """Replace the affine layers after a depth, if they are irrational, by one that is near them.
+
+    Rounding would make their dependent features independent, and so mislead a search.
+    """
+    if (graph := graph_of(ending := network[depth:])).is_rational:
+        return network
+    corners = Matrix(np.eye((width := ending.layers[0].n_inputs) + 1, width, dtype=np.int8))
+    *images, origin = enclose(graph, corners, precision, deadline).middles().to_objects()
+    near = Network.dense([((np.array(images) - origin).T, origin)], "linear")
+    return Network(network.layers[:depth] + near.layers)
+
+
 def without_features(network: Network, columns: list[int]) -> Network:
     """Return the network with zeros in the place of these outputs."""
     if not columns or not network.layers:
