@@ -65,7 +65,7 @@ def test_closing_layers_may_have_irrational_constants(tmp_path):
     assert (document["version"], document["witness"]["kind"]) == (1, "inverse")
     assert failed_condition(document, X, y, network) is None
     fewest = certsep.fewest_errors(X[:12], y[:12], network=network)
-    assert fewest.upper == certsep.fewest_errors(X[:12], y[:12]).upper > 0
+    assert fewest.lower == fewest.upper == certsep.fewest_errors(X[:12], y[:12]).upper > 0
     assert failed_condition(as_document(fewest), X[:12], y[:12], network) is None
 
 

@@ -24,6 +24,7 @@ from certsep.exact.roots import decimal_root
 from certsep.exact.system import FilteredSystem, Weights
 from certsep.network.layer import is_affine
 from certsep.network.model import Network, first_precision, graph_of
+from certsep.network.pieces import with_rational_ending
 from certsep.problem import Pair
 from certsep.runtime.deadline import Deadline, OutOfRoomError, OutOfTimeError
 from certsep.search import tuning
@@ -125,16 +126,18 @@ def _features(
         part = Pair(pair.classes, pair.rows[rows], pair.signs[rows], pair.points.take(rows))
         if boxes is None:
             return filtered_system(part, network, True, deadline)
-        return midpoint_system(interval_system(part, network, True, boxes.precision, deadline))
+        return midpoint_system(interval_system(part, near, True, boxes.precision, deadline))
 
     if boxes is None:
         system = filtered_system(pair, network, True, deadline)
         return Features(system, system, subsystem, partial(is_minimal_overlap, system))
+    near = with_rational_ending(network, boxes.layers, boxes.precision, deadline)
     judge, fault = (
         interval_system(pair, network, True, boxes.precision, deadline),
         partial(fault_in_enclosed, pair, network, boxes),
     )
-    return Features(midpoint_system(judge), judge, subsystem, lambda rows: fault(rows) is None)
+    system = midpoint_system(judge) if near is network else subsystem(np.arange(len(pair.rows)))
+    return Features(system, judge, subsystem, lambda rows: fault(rows) is None)
 
 
 def _about_rows(pair: Pair, errors: Errors) -> Json:
