@@ -25,6 +25,7 @@ class _Continuation:
         self._is_used = np.zeros(len(problem.rows), dtype=bool)
         self._is_used[np.concatenate(problem.system.distinct)] = True
         self._softness = self._ridge.typical_square
+        self._has_intercept = len(problem.system.distinct) > 1
 
     def run(self) -> Fit:
         now, loss, is_last = self._regress(self._ridge.first_rows), np.inf, self._ridge.is_last
@@ -77,6 +78,8 @@ class _Continuation:
         """Make the margin hard, exchanging rows of negative weight for those inside it."""
         self._softness, rows = 0, self._fit.rows
         for _ in range(tuning.NEWTON_STEPS):
+            if len(rows) > len(self._problem.scales) + self._has_intercept:
+                break  # so many cannot all be on the margin, and the exchanges would diverge
             inside = np.flatnonzero(self._regress(rows).scores < 1 - 1e-11)
             rows = np.union1d(rows[self._fit.weights > 0], inside)
             if np.array_equal(rows, self._fit.rows):
