@@ -10,11 +10,16 @@ from helpers import ROOT, python, run
 
 import certsep
 from certsep import checker
+from certsep.cli.main import cli
 from certsep.runtime import limits
 
-PAGES = [ROOT / "README.md", ROOT / "data/README.md", *sorted(ROOT.glob("docs/*.md"))]
+PAGES = [ROOT / "README.md", ROOT / "data/README.md", *sorted(ROOT.glob("docs/**/*.md"))]
 # A command, what it prints, and its exit code if a following `echo $?` shows one.
 EXAMPLE = re.compile(r"^\$ (.*)\n((?:(?!\$ ).*\n)*)(?:\$ echo \$\?\n(\d+)\n)?", re.MULTILINE)
+
+
+def name_of(page):
+    return page.relative_to(ROOT).as_posix()
 
 
 def blocks(page, language):
@@ -22,9 +27,7 @@ def blocks(page, language):
 
 
 def pages_with(language):
-    return pytest.mark.parametrize(
-        "page", [p for p in PAGES if blocks(p, language)], ids=lambda p: p.name
-    )
+    return pytest.mark.parametrize("page", [p for p in PAGES if blocks(p, language)], ids=name_of)
 
 
 @pytest.mark.usefixtures("workspace")
@@ -46,7 +49,7 @@ def test_shell_examples(page):
         assert result.code == int(code or 0), command
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+@pytest.mark.parametrize("page", PAGES, ids=name_of)
 def test_links_lead_somewhere(page):
     for target in re.findall(r"\]\(([^)#:]+)[)#]", page.read_text("utf-8")):
         assert (page.parent / target).exists()
@@ -60,3 +63,10 @@ def test_every_limit_and_public_name_is_documented():
     manual = "".join(page.read_text("utf-8") for page in PAGES)
     for module in (certsep, certsep.theory, certsep.audit, certsep.testing, certsep.experiments):
         assert [name for name in module.__all__ if not re.search(rf"[`.]{name}\b", manual)] == []
+
+
+def test_every_verb_is_in_the_readme_and_the_reference():
+    readme = (ROOT / "README.md").read_text("utf-8")
+    reference = (ROOT / "docs/reference/commands.md").read_text("utf-8")
+    assert [verb for verb in cli.commands if f"| `{verb}` |" not in readme] == []
+    assert sorted(re.findall(r":command: (\w+)", reference)) == sorted(cli.commands)
