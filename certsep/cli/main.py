@@ -9,6 +9,7 @@ import click
 from certsep.cli import console
 from certsep.cli.console import Exit
 from certsep.errors import InputError, UndecidedError
+from certsep.runtime.text import Caller, called_as
 
 # Each verb is the function of that name in the module of that name.
 _VERBS = {
@@ -28,7 +29,18 @@ class _LazyGroup(click.Group):
 
     def resolve_command(self, ctx: click.Context, args: list[str]) -> tuple[Any, Any, list[str]]:
         name, _, rest = super().resolve_command(ctx, args)
-        return name, name and getattr(importlib.import_module(f"certsep.cli.{name}"), name), rest
+        if name is None:
+            return None, None, rest
+        verb = getattr(importlib.import_module(f"certsep.cli.{name}"), name)
+        ctx.with_resource(called_as(Caller(is_command=True, takes=_keywords(verb))))
+        return name, verb, rest
+
+
+def _keywords(verb: click.Command) -> set[str]:
+    """Return the flags of a verb and of the verbs below it, written as keywords."""
+    flags = (flag for each in verb.params for flag in each.opts if flag.startswith("--"))
+    below = verb.commands.values() if isinstance(verb, click.Group) else ()
+    return {flag[2:].replace("-", "_") for flag in flags}.union(*map(_keywords, below))
 
 
 @click.group(

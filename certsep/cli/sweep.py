@@ -126,7 +126,7 @@ def _sweep(plan: Sweep, as_json: bool, how: dict[str, Any]) -> int:
 def _replay(inputs: Inputs, plan: Sweep, as_json: bool, how: dict[str, Any]) -> int:
     if len(plan.laws) > 1:
         raise InputError("--replay needs one width, one bias and one depth")
-    network = plan.experiment.network(plan.laws[0], whole("the trial", how["replay"], 0))
+    network = plan.experiment.network(plan.laws[0], whole("replay", how["replay"], 0))
     with console.killable():
         certificate = plan.experiment.certify(network, notes=inputs.source.notes())
     for made, path in ((network, how["save_network"]), (certificate, how["certificate"])):

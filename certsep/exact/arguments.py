@@ -9,20 +9,20 @@ import numpy as np
 from certsep.errors import InputError
 from certsep.exact.numbers import NumberError, as_ratio
 from certsep.exact.roots import Rounding, decimal_root
-from certsep.runtime.text import quoted
+from certsep.runtime.text import argument, quoted
 
 
 def rational(name: str, value: object) -> Fraction:
     """Take a number at its stored value. Text is a decimal, or two joined by a slash."""
     if isinstance(value, bool | np.bool_):
-        raise InputError(f"{name} must be a number, not {value}")
+        raise InputError(f"{argument(name)} must be a number, not {value}")
     top, bottom = value.split("/", 1) if isinstance(value, str) and "/" in value else (value, 1)
     try:
         return Fraction(*as_ratio(top)) / Fraction(*as_ratio(bottom))
     except NumberError as error:
-        raise InputError(f"{name}: {error}") from None
+        raise InputError(f"{argument(name)}: {error}") from None
     except ZeroDivisionError:
-        raise InputError(f"{name}: {quoted(value)} divides by zero") from None
+        raise InputError(f"{argument(name)}: {quoted(value)} divides by zero") from None
 
 
 def rational_rows(name: str, rows: Iterable[Iterable[object]]) -> tuple[tuple[Fraction, ...], ...]:
@@ -36,7 +36,7 @@ def positive(name: str, value: object) -> Fraction:
     """Take a number that must be above zero."""
     number = rational(name, value)
     if number <= 0:
-        raise InputError(f"{name} must be positive, not {shown(number)}")
+        raise InputError(f"{argument(name)} must be positive, not {shown(number)}")
     return number
 
 
@@ -44,21 +44,23 @@ def probability(name: str, value: object) -> Fraction:
     """Take a number strictly between 0 and 1."""
     chance = positive(name, value)
     if chance >= 1:
-        raise InputError(f"{name} is a probability, so below 1, not {shown(chance)}")
+        raise InputError(f"{argument(name)} is a probability, so below 1, not {shown(chance)}")
     return chance
 
 
 def whole(name: str, value: object, least: int) -> int:
     """Take an integer that has a least value."""
     if not isinstance(value, numbers.Integral) or isinstance(value, bool) or int(value) < least:
-        raise InputError(f"{name} must be an integer of at least {least}, not {quoted(value)}")
+        wanted = f"an integer of at least {least}"
+        raise InputError(f"{argument(name)} must be {wanted}, not {quoted(value)}")
     return int(value)
 
 
 def choice(name: str, value: object, choices: Sequence[str]) -> str:
     """Take one of a few names."""
     if not isinstance(value, str) or value not in choices:
-        raise InputError(f"{name} must be one of {', '.join(choices)}, not {quoted(value)}")
+        wanted = ", ".join(choices)
+        raise InputError(f"{argument(name)} must be one of {wanted}, not {quoted(value)}")
     return value
 
 

@@ -20,6 +20,7 @@ from certsep.network.model import Network, assemble
 from certsep.problem import Pair
 from certsep.runtime.deadline import Deadline
 from certsep.runtime.limits import MAX_RANDOM_CELLS
+from certsep.runtime.text import argument
 from certsep.search.options import Options, seconds
 from certsep.theory.lattice import Lattice
 
@@ -49,7 +50,8 @@ class NetworkLaw:
     ) -> NetworkLaw:
         """Validate a user's options."""
         if not (isinstance(second_bias, str) and second_bias in ("paper", "same")):
-            second_bias = as_size("second_bias (a number, paper or same)", second_bias)
+            name = f"{argument('second_bias')} (a number, paper or same)"
+            second_bias = as_size(name, second_bias)
         return cls(
             whole("width", width, 1),
             as_size("max_bias", max_bias),
@@ -99,7 +101,7 @@ def as_size(name: str, value: Any) -> Fraction:
     """Take a positive number that floats can draw with."""
     size = positive(name, value)
     if not Fraction(1, 10**200) <= size <= 10**200:
-        raise InputError(f"{name} must be from 1e-200 to 1e200, not {shown(size)}")
+        raise InputError(f"{argument(name)} must be from 1e-200 to 1e200, not {shown(size)}")
     return size
 
 

@@ -19,6 +19,7 @@ from certsep.problem import Problem
 from certsep.runtime.deadline import Deadline
 from certsep.runtime.files import PathLike
 from certsep.runtime.progress import shows_progress
+from certsep.runtime.text import argument
 from certsep.runtime.workers import workers_for
 from certsep.theory.quantity import Quantity, formula_of, rounded_down
 from certsep.theory.relu.bounds import random_margin_bound
@@ -119,7 +120,7 @@ class Sweep:
         lists = [list(values) if is_sequence(values) else [] for values in axes]
         for name, values in zip(("depths", "max_biases", "widths"), lists, strict=True):
             if not values:
-                raise InputError(f"{name} must be a list of one or more numbers")
+                raise InputError(f"{argument(name)} must be a list of one or more numbers")
         laws = dict.fromkeys(
             NetworkLaw.of(width, (experiment.radius or 1) if bias is None else bias, depth, *shared)
             for depth, bias, width in itertools.product(*lists)

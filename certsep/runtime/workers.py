@@ -14,6 +14,7 @@ from dataclasses import dataclass
 from typing import Any, Protocol
 
 from certsep.errors import InputError, UndecidedError
+from certsep.runtime.text import for_same_caller
 
 
 class Job(Protocol):
@@ -84,13 +85,13 @@ class Workers:
             return
         batches = _batches(work, min(size // (8 * self._count) + 1, _MOST_IN_BATCH))
         pending: dict[futures.Future[Any], _Batch] = {}
-        missed = collections.deque[_Batch]()
+        missed, run_batch = collections.deque[_Batch](), for_same_caller(_run_batch)
         try:
             while True:
                 while len(pending) < 3 * self._count and (
                     batch := missed.popleft() if missed else next(batches, None)
                 ):
-                    pending[self._executor.submit(_run_batch, self._key, *batch)] = batch
+                    pending[self._executor.submit(run_batch, self._key, *batch)] = batch
                 if not pending:
                     return
                 done, _ = futures.wait(pending, _QUIET_SECONDS, futures.FIRST_COMPLETED)

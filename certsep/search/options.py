@@ -12,7 +12,7 @@ import numpy as np
 from certsep.errors import InputError
 from certsep.exact.arguments import choice
 from certsep.exact.norms import NORMS
-from certsep.runtime.text import quoted
+from certsep.runtime.text import argument, quoted
 
 SOLVERS = ("auto", "highs", "cvxpy")
 MARGINS = ("auto", "exact", "bounds", "skip")
@@ -45,13 +45,13 @@ def _norm(value: object) -> float:
     for name, norm in NORMS.items():
         if (isinstance(value, str) or _is_number(value)) and value in (name, norm):
             return norm
-    raise InputError(f"norm must be 1, 2 or inf, not {quoted(value)}")
+    raise InputError(f"{argument('norm')} must be 1, 2 or inf, not {quoted(value)}")
 
 
-def seconds(value: Any) -> float | None:
+def seconds(value: Any, name: str = "time_limit") -> float | None:
     """Validate a time limit."""
     if value is None:
         return None
     if not _is_number(value) or value != value or value < 0:
-        raise InputError(f"the time limit must be zero or more seconds, not {quoted(value)}")
+        raise InputError(f"{argument(name)} must be zero or more seconds, not {quoted(value)}")
     return float(min(value, 10**12))

@@ -18,7 +18,7 @@ from certsep.exact.convert import Place, as_matrix
 from certsep.exact.matrix import ExactMatrix, Indices, Mask, Matrix
 from certsep.exact.numbers import NumberError, split_decimal
 from certsep.runtime import limits
-from certsep.runtime.text import quoted
+from certsep.runtime.text import option, quoted
 from certsep.tables import spelling
 
 
@@ -181,7 +181,7 @@ def why_not_number(text: str) -> str:
         split_decimal(text)
     except NumberError as error:
         return str(error)
-    return f"{quoted(text)} has a point where the file has decimal commas (see --decimal)"
+    return f"{quoted(text)} has a point where the file has decimal commas (see {option('decimal')})"
 
 
 def number_text(value: Fraction) -> str:

@@ -10,6 +10,7 @@ from certsep.exact.assemble import divided, from_entries, side_by_side
 from certsep.exact.matrix import ExactMatrix, Matrix
 from certsep.exact.sparse_matrix import is_better_sparse
 from certsep.runtime import limits
+from certsep.runtime.text import option
 from certsep.tables.dataset import Dataset, Details, Extent, Origin, dataset_of
 from certsep.tables.guessing.roles import Roles
 from certsep.tables.lazy import Mapped
@@ -34,7 +35,7 @@ def encode(files: Sequence[Roles]) -> list[Dataset]:
 
 def _require_same_columns(first: Roles, second: Roles) -> None:
     if len(second.table.names) == 1 < len(first.features) and len(first.rows) == len(second.rows):
-        raise second.reading.error("it has one column; if that holds labels, give it as --labels")
+        raise second.reading.error(f"its one column may be labels; give it as {option('labels')}")
     names, others = ([each.table.names[j] for j in each.features] for each in (first, second))
     are_named = isinstance(names[0], str) and isinstance(others[0], str)
     if are_named and names != others and set(names) == set(others):
@@ -44,7 +45,7 @@ def _require_same_columns(first: Roles, second: Roles) -> None:
     if kinds[0] != kinds[1] or (is_guessed and names != others):
         raise InputError(
             "the two files do not have their numbers and their text in the same columns; "
-            "settle it with --columns and --categorical"
+            f"settle it with {option('columns')} and {option('categorical')}"
         )
 
 

@@ -7,7 +7,7 @@ from fractions import Fraction
 
 from certsep.errors import InputError
 from certsep.exact.arguments import whole
-from certsep.runtime.text import quoted
+from certsep.runtime.text import argument, quoted
 
 Column = int | str
 NUMBERS = ("decimal", "binary")
@@ -56,7 +56,8 @@ class ReadOptions:
             ("missing", all(isinstance(text, str) for text in self.missing), "list texts"),
         ):
             if not is_valid:
-                raise InputError(f"{name} must {wanted}, not {quoted(getattr(self, name))}")
+                given = quoted(getattr(self, name))
+                raise InputError(f"{argument(name)} must {wanted}, not {given}")
         if self.skip is not None:
             whole("skip", self.skip, 0)
         if self.encoding is not None:
@@ -79,4 +80,4 @@ def _require_encoding(encoding: str) -> None:
     try:
         io.TextIOWrapper(io.BytesIO(), encoding or "?")
     except (LookupError, TypeError, ValueError):
-        raise InputError(f"the encoding {quoted(encoding)} is unknown") from None
+        raise InputError(f"{argument('encoding')} {quoted(encoding)} is unknown") from None

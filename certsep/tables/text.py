@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from certsep.errors import InputError
 from certsep.runtime import limits
 from certsep.runtime.deadline import Deadline
+from certsep.runtime.text import option
 from certsep.tables.reading import Reading
 
 _ENCODINGS = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252")
@@ -23,7 +24,7 @@ class Text:
         except UnicodeError as error:
             raise InputError(
                 f"{self.where}, line {_line(data, getattr(error, 'start', 0))}: the text is not "
-                f"{encoding}; it mixes encodings, is binary data or needs --encoding"
+                f"{encoding}; it mixes encodings, is binary data or needs {option('encoding')}"
             ) from None
         returns = data.count(b"\r") - data.count(b"\r\n") if b"\r" in data else 0
         self.most_lines, self.has_quotes = data.count(b"\n") + returns + 1, b'"' in data
@@ -62,7 +63,7 @@ def _tell_encoding(data: bytes, reading: Reading) -> str:
         encoding = "utf-8"
     elif cells:
         line = _line(data, min(map(data.find, cells)) if reading.options.strict else 0)
-        reading.refuse_if_strict(f"line {line} is not UTF-8", "give --encoding")
+        reading.refuse_if_strict(f"line {line} is not UTF-8", f"give {option('encoding')}")
     if encoding != "utf-8":
         reading.notices.append(f"text read as {encoding}")
     reading.guessed["encoding"] = encoding

@@ -163,7 +163,7 @@ def test_notes_cannot_change_what_is_confirmed(junk):
         ("certify data/rings.csv -o absent/c", "cannot write absent/c"),
         ("certify data/rings.csv -o data", "it is a folder"),
         ("export data/rings.csv -o data/rings.csv", "one of the inputs"),
-        ("certify data/rings.csv --time-limit -1", "time limit"),
+        ("certify data/rings.csv --time-limit -1", "--time-limit must be"),
         ("certify data/rings.csv --norm 3", "--norm"),
         ("certify", "DATA"),
         ("export data/rings.csv", "--output"),

@@ -100,7 +100,7 @@ def test_a_workbook_with_notes_a_title_and_numbers_as_text():
 
 def test_two_tables_need_a_sheet():
     save_workbook(A=[[1, 0], [2, 1], [3, 1]], B=[[4, 0], [5, 1], [6, 1]])
-    with pytest.raises(InputError, match="'A', 'B'; choose with --sheet"):
+    with pytest.raises(InputError, match="'A', 'B'; choose with sheet="):
         load_data("a.xlsx")
     assert [load_data("a.xlsx", sheet=sheet).X[0, 0] for sheet in ("B", 0)] == [4, 1]
     with pytest.raises(InputError, match="no sheet 'C'"):
@@ -148,7 +148,7 @@ def test_nested_columns_are_refused_unless_dropped():
     frame = pl.DataFrame({"list": [[1], [2, 3]], "u": [1, 2], "y": [0, 1]})
     frame.write_parquet("a.parquet")
     for source in (frame, "a.parquet", pd.DataFrame(frame.to_dict(as_series=False))):
-        with pytest.raises(InputError, match=r"column 'list' holds .*--drop"):
+        with pytest.raises(InputError, match=r"column 'list' holds .*drop="):
             load_data(source)
         assert load_data(source, drop="list").X.tolist() == [[1], [2]]
     with pytest.raises(InputError, match="collect"):

@@ -78,7 +78,7 @@ def test_a_row_of_types_is_no_class(head):
 
 def test_a_row_of_unknown_types_or_units_is_not_guessed():
     text = "status,sex,survived/(deck),(m or f),(outcome)/" + BODY
-    with pytest.raises(InputError, match=r"line 2 shares no cell.*--header"):
+    with pytest.raises(InputError, match=r"line 2 shares no cell.*header=True"):
         load(text)
     assert len(load(text, header=True).y) == 13
 
@@ -228,7 +228,7 @@ def test_one_message_gives_all_the_flags(strict):
 
 def test_a_mostly_empty_column_is_named_beside_an_obstacle():
     text = "u,v,w,y/" + "".join(f"{k}.5,w{k % 60},{'1' * (k < 9)},{k % 2}/" for k in range(99))
-    with pytest.raises(InputError, match=r"2 obstacles.*try --drop v --drop w"):
+    with pytest.raises(InputError, match=r'2 obstacles.*try drop=\["v", "w"\]'):
         load(text)
 
 
@@ -270,7 +270,7 @@ def test_what_a_missing_cell_leads_to(choice, names, lines):
 def test_gaps_as_a_level_of_numeric_codes_or_as_an_error():
     data = load("u,y/10,a/,b/2,b", categorical="u", on_missing="level")
     assert data.X.tolist() == [[0, 1, 0], [0, 0, 1], [1, 0, 0]]
-    with pytest.raises(InputError, match="line 3, column 'v' is missing, and --on-missing error"):
+    with pytest.raises(InputError, match="line 3, column 'v' is missing, and on_missing=\"error\""):
         load(GAPPY, on_missing="error")
     with pytest.raises(InputError, match="on_missing must"):
         load(GAPPY, on_missing="fill")

@@ -84,7 +84,7 @@ def test_the_objects_of_an_r_file(packing):
     one = pd.DataFrame({"u": pd.array([1, None, 3], "Int32"), "y": [True, True, False]})
     assert load(saved_as("rda", {"one": one}, compression=packing)).X.tolist() == [[1], [3]]
     two = saved_as("rda", {"one": one, "two": one.iloc[:1]}, compression=packing)
-    with pytest.raises(InputError, match="data frames one, two; choose with --array"):
+    with pytest.raises(InputError, match="data frames one, two; choose with array="):
         load(two)
     assert len(load(two, array="two").y) == 1
     apart = {"x": np.array([[1.0, 2], [3, 4], [5, 6]]), "y": np.array(["a", "b", "b"])}
@@ -231,7 +231,7 @@ def test_labels_in_memory_or_in_another_encoding():
     [
         ("0\n1\n", "y.csv: it has 2 rows, and x.csv 3"),
         ("id,y\n2,0\n1,1\n3,1\n", "its column 'id' differs"),
-        ("big cat\nsmall cat\nbig cat\n", "2 columns; choose one with --label"),
+        ("big cat\nsmall cat\nbig cat\n", "2 columns; choose one with label="),
     ],
 )
 def test_labels_that_do_not_fit(text, message):

@@ -112,14 +112,14 @@ def test_a_header_over_nothing_but_text():
 @pytest.mark.parametrize(
     ("text", "cause", "options", "first"),
     [
-        ("1,234\ta\n2\tb\n", "'1,234'.*--decimal", {"decimal": ","}, Fraction("1.234")),
-        ("1,234\ta\n2\tb\n", "'1,234'.*--decimal", {"decimal": "."}, 1234),
-        ("1.234;a\n2;b\n", "'1.234'.*--decimal", {"decimal": ","}, 1234),
-        ('1.234,"1,5"\n2,b\n', "'1.234'.*--decimal", {"decimal": "."}, Fraction("1.234")),
-        ("7~a\n2~b\n", "--separator", {"separator": "~"}, 7),
-        ("0,1,2,3\n7,5,5,0\n8,6,6,1\n", "--header or --no-header", {"header": True}, 7),
+        ("1,234\ta\n2\tb\n", "'1,234'.*decimal=", {"decimal": ","}, Fraction("1.234")),
+        ("1,234\ta\n2\tb\n", "'1,234'.*decimal=", {"decimal": "."}, 1234),
+        ("1.234;a\n2;b\n", "'1.234'.*decimal=", {"decimal": ","}, 1234),
+        ('1.234,"1,5"\n2,b\n', "'1.234'.*decimal=", {"decimal": "."}, Fraction("1.234")),
+        ("7~a\n2~b\n", "separator=", {"separator": "~"}, 7),
+        ("0,1,2,3\n7,5,5,0\n8,6,6,1\n", "header=True or header=False", {"header": True}, 7),
         ("2024\n7,a\n2,b\n", "line 2: 2 comma-separated cells", {"skip": 1}, 7),
-        ("7,あ\n2,\u3000い\n".encode("cp932"), "--encoding", {"encoding": "cp932"}, 7),
+        ("7,あ\n2,\u3000い\n".encode("cp932"), "encoding=", {"encoding": "cp932"}, 7),
     ],
 )
 def test_an_ambiguity_names_the_flag_that_settles_it(text, cause, options, first):
@@ -131,15 +131,15 @@ def test_an_ambiguity_names_the_flag_that_settles_it(text, cause, options, first
 @pytest.mark.parametrize(
     ("text", "options", "message"),
     [
-        ("1,5;a\n2,5;b\n3.25;a\n", {}, "line 3, column 0: '3.25' has a point.*--decimal"),
+        ("1,5;a\n2,5;b\n3.25;a\n", {}, "line 3, column 0: '3.25' has a point.*decimal="),
         ('1.5,a\n2.5,b\n"1,23,4",a\n', {}, "line 3, column 0: '1,23,4' is not a number"),
         ("1,sí\n2,".encode() + b"\xe9\n", {}, "line 2: the text is not utf-8"),
         ("1,a\n2,b\0\n", {}, "line 2: a NUL"),
         ("a,1\nb,2,0\nc,3,1\nd,4,1\n", {}, "line 2: 3 comma-separated cells, where line 1 has 2"),
         ("u,v,w,y\n1,2,a\n3,4,b\n", {"header": True}, "line 2: 3 comma-separated cells"),
-        ("Title\n" + CLEAN, {"strict": True}, "--skip 1"),
+        ("Title\n" + CLEAN, {"strict": True}, "skip=1"),
         (CLEAN + "Total,1,\n", {"strict": True}, "line 5 seems to hold totals"),
-        (CLEAN, {"sheet": 1}, "--sheet is for xlsx, xls, ods files"),
+        (CLEAN, {"sheet": 1}, "^sheet is for xlsx, xls, ods files"),
         (CLEAN, {"encoding": "zlib"}, "encoding 'zlib' is unknown"),
         (CLEAN, {"separator": ";;"}, "tab, space or one symbol"),
         (CLEAN, {"skip": -1}, "skip must be"),

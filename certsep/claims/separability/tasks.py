@@ -20,6 +20,7 @@ from certsep.network.shared import SharedEvaluation
 from certsep.problem import Label, Pair, Problem
 from certsep.runtime.deadline import Deadline
 from certsep.runtime.limits import MAX_TASKS
+from certsep.runtime.text import in_command, option
 from certsep.runtime.workers import workers_for
 from certsep.search.options import Options
 
@@ -49,10 +50,12 @@ def tasks_of(problem: Problem, scheme: str, depths: Sequence[int]) -> list[Task]
         problem.only_pair()
     is_pairs = choice("scheme", scheme, SCHEMES) == "ovo"
     if (count := (n * (n - 1) // 2 if is_pairs else n) * len(depths)) > MAX_TASKS:
+        each = option("scheme", "ovr")
+        joint = option("scheme", "joint") if in_command() else "certify_joint"
         raise InputError(
             f"{n:,} classes ({problem.listing()}) make {count:,} questions, and the limit is "
             f"{MAX_TASKS:,}. If these are the right labels, set each class against the rest "
-            "(scheme ovr), ask about all at once (scheme joint), or choose fewer classes"
+            f"({each}), ask about all at once ({joint}), or choose fewer classes"
         )
     sides = itertools.combinations(range(n), 2) if is_pairs else ((None, k) for k in range(n))
     return [Task(negative, positive, depth) for negative, positive in sides for depth in depths]

@@ -11,6 +11,7 @@ from certsep.runtime import limits
 from certsep.runtime.arrays import sound_entries
 from certsep.runtime.files import decoding, read_rest
 from certsep.runtime.isolation import isolated
+from certsep.runtime.text import option
 from certsep.tables.formats.arrays import table_in_loaded
 from certsep.tables.reading import Reading
 from certsep.tables.table import Table
@@ -31,7 +32,7 @@ def read_mat(file: IO[bytes], reading: Reading) -> Table:
     if len(arrays) < min(2, len(found)) and not reading.options.array:
         raise reading.error(
             "it has structs, tables or other objects, which cannot be read; save the points "
-            "and labels as plain arrays, or name an array that holds both with --array"
+            f"and labels as plain arrays, or name an array that holds both with {option('array')}"
         )
     return table_in_loaded(arrays, reading)
 

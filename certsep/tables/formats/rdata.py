@@ -8,7 +8,7 @@ import numpy as np
 from certsep.runtime import limits
 from certsep.runtime.files import decoding, import_extra, read_rest
 from certsep.runtime.isolation import isolated
-from certsep.runtime.text import listing
+from certsep.runtime.text import listing, option
 from certsep.tables.formats.arrays import table_in_loaded
 from certsep.tables.formats.frame import Series, categories, table_of
 from certsep.tables.reading import Reading
@@ -29,7 +29,8 @@ def read_r(file: IO[bytes], reading: Reading) -> Table:
             reading.notices.append(f"data frame {chosen[0]}")
         return table_of(objects[chosen[0]], reading.where)
     if frames and reading.options.array not in objects:
-        raise reading.error(f"it holds the data frames {listing(frames)}; choose with --array")
+        held = f"it holds the data frames {listing(frames)}"
+        raise reading.error(f"{held}; choose with {option('array')}")
     arrays = {name: each.values for name, each in objects.items() if name not in frames}
     return table_in_loaded(arrays, reading)
 

@@ -9,7 +9,7 @@ import numpy as np
 from certsep.runtime import limits
 from certsep.runtime.files import decoding, import_extra, read_bytes, read_rest
 from certsep.runtime.isolation import isolated
-from certsep.runtime.text import listing, quoted
+from certsep.runtime.text import listing, option, quoted
 from certsep.tables.formats.frame import Series, categories, table_of
 from certsep.tables.reading import Reading
 from certsep.tables.table import Table
@@ -56,7 +56,7 @@ def _labelled(column: Series, labels: dict[Any, str], measure: str, reading: Rea
     if not noted or (len(noted) < len(codes) and measure not in ("nominal", "ordinal")):
         if noted:
             doubt = f"in column {quoted(column.name)}, {listing(noted, 3)} but counts as a number"
-            reading.warnings.append(f"{doubt}; see --missing and --categorical")
+            reading.warnings.append(f"{doubt}; see {option('missing')} and {option('categorical')}")
         if measure != "ordinal" and (measure != "nominal" or str in map(type, codes)):
             return column
     names = {code: labels.get(code, "").strip() or str(code).removesuffix(".0") for code in codes}

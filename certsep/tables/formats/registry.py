@@ -11,6 +11,7 @@ from certsep.errors import InputError
 from certsep.runtime.deadline import Deadline
 from certsep.runtime.files import read_rest
 from certsep.runtime.packing import PACKINGS, open_zip, unpack
+from certsep.runtime.text import argument, option
 from certsep.tables.formats.arff import is_arff, read_arff
 from certsep.tables.formats.arrays import read_npy, read_npz
 from certsep.tables.formats.arrow import read_arrow, read_parquet
@@ -101,11 +102,11 @@ def require_applicable(readings: list[Reading]) -> None:
     """Refuse an option that means nothing for any of the files, rather than ignore it."""
     options = readings[0].options
     used = {reading.options.format or reading.guessed.get("format") for reading in readings}
-    for option, value in vars(options).items():
-        formats = [name for name, each in _FORMATS.items() if option in each.options]
+    for keyword, value in vars(options).items():
+        formats = [name for name, each in _FORMATS.items() if keyword in each.options]
         if formats and value is not None and used.isdisjoint(formats):
-            kinds = ", ".join(formats)
-            raise InputError(f"--{option} is for {kinds} files, which {readings[0].where} is not")
+            kinds, where = ", ".join(formats), readings[0].where
+            raise InputError(f"{argument(keyword)} is for {kinds} files, which {where} is not")
 
 
 def _kind(file: IO[bytes], where: str) -> str:
@@ -136,7 +137,7 @@ def _require_right_name(kind: str, asked: str | None, suffix: str, where: str) -
         raise InputError(f"{where} is not {asked} data; it looks like {contents}")
     raise InputError(
         f"{where} is named {suffix} but looks like {contents}; if it is not damaged, "
-        f"rename it or say --format {'csv' if kind == 'text' else kind}"
+        f"rename it or say {option('format', 'csv' if kind == 'text' else kind)}"
     )
 
 

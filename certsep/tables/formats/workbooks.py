@@ -18,7 +18,7 @@ from certsep.runtime import limits
 from certsep.runtime.files import decoding, import_extra, read_rest
 from certsep.runtime.isolation import isolated
 from certsep.runtime.packing import open_zip
-from certsep.runtime.text import listing, quoted
+from certsep.runtime.text import listing, option, quoted
 from certsep.tables.columns import position
 from certsep.tables.guessing.dialect import decimal_mark
 from certsep.tables.guessing.layout import Record, table_of_records
@@ -117,7 +117,7 @@ def _choose(sheets: list[_Sheet], reading: Reading) -> _Sheet:
     tables = shown if len(shown) < 2 else [each for each in shown if _has_table(each, reading)]
     if len(tables) != 1:
         titles = [quoted(sheet.title) for sheet in tables or sheets]
-        raise reading.error(f"it has the sheets {listing(titles)}; choose with --sheet")
+        raise reading.error(f"it has the sheets {listing(titles)}; choose with {option('sheet')}")
     reading.guessed["sheet"] = tables[0].title
     return tables[0]
 

@@ -4,7 +4,7 @@ import math
 import re
 
 from certsep.runtime.arrays import Arrays
-from certsep.runtime.text import listing, quoted
+from certsep.runtime.text import listing, option, quoted
 from certsep.tables.columns import as_number
 from certsep.tables.reading import Reading
 
@@ -46,8 +46,8 @@ def _label_array(arrays: Arrays, reading: Reading) -> str | None:
     if len(found) > 1:  # y outweighs y_test, unless the points are X_test
         found = [name for name in found if _tag(name) == _tag(options.array or "")]
     if len(found) != 1:
-        raise reading.error(f"{_held(arrays)}; choose the labels with --label")
-    reading.refuse_if_strict("no array is given for the labels", "say", "--label", found[0])
+        raise reading.error(f"{_held(arrays)}; choose the labels with {option('label')}")
+    reading.refuse_if_strict("no array is given for the labels", "say ", label=found[0])
     reading.guessed["label"] = found[0]
     return found[0]
 
@@ -67,7 +67,7 @@ def _point_array(arrays: Arrays, label: str | None, reading: Reading) -> str:
     for test in tests:
         found = list(filter(test, found)) or found
     if len(found) != 1:
-        raise reading.error(f"{_held(arrays)}; choose the points with --array")
+        raise reading.error(f"{_held(arrays)}; choose the points with {option('array')}")
     return found[0]
 
 

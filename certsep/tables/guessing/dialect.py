@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator
 from fractions import Fraction
 
 from certsep.errors import InputError
-from certsep.runtime.text import quoted
+from certsep.runtime.text import option, quoted
 from certsep.tables.guessing.header import usual_width
 from certsep.tables.guessing.layout import Record, cells_in, first_records
 from certsep.tables.options import ReadOptions
@@ -68,8 +68,8 @@ def decimal_mark(cells: bytes | bytearray, reading: Reading, *, is_suspect: bool
         doubtful = rb"\."  # a stray 1,5 in a note must not turn 1.234 into a thousand
     if doubtful and (found := re.search(_EITHER_WAY % doubtful, cells)):
         raise reading.error(
-            f"{quoted(found[0][1:].decode().strip())} may have decimals or "
-            "thousands; give the decimal mark with --decimal . or --decimal ,"
+            f"{quoted(found[0][1:].decode().strip())} may have decimals or thousands; "
+            f"give the decimal mark with {option('decimal', '.')} or {option('decimal', ',')}"
         )
     reading.guessed["decimal"] = mark
     if mark == ",":

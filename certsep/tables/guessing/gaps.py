@@ -3,7 +3,7 @@
 import numpy as np
 
 from certsep.exact.matrix import Indices
-from certsep.runtime.text import listing, named, quoted
+from certsep.runtime.text import listing, named, option, quoted
 from certsep.tables.guessing.variables import Variable
 from certsep.tables.reading import Reading
 from certsep.tables.spelling import likeness
@@ -24,15 +24,15 @@ def complete_rows(
     first = next(variable for variable in gappy if variable.missing[short[0]])
     gap = f"{table.unit} {table.line(short[0])}, {first.title} is missing"
     if reading.options.on_missing == "error":
-        reading.refuse(reading.error(f"{gap}, and --on-missing error allows no gap"))
+        reading.refuse(reading.error(f"{gap}, and {option('on_missing', 'error')} allows no gap"))
     elif reading.options.on_missing is None:
-        reading.refuse_if_strict(gap, "fill it in, or say", "--on-missing", "drop-rows")
+        reading.refuse_if_strict(gap, "fill it in, or say ", on_missing="drop-rows")
     if 2 * len(short) > table.n_rows:
         worst = [each for each in gappy if 2 * len(each.present) < table.n_rows]
         worst = worst or [min(gappy, key=lambda each: len(each.present))]
         lacks = listing([f"{v.title} lacks {table.n_rows - len(v.present):,}" for v in worst])
-        cause = f"{lacks} (see --drop, --missing, --on-missing)"
-        reading.flags += [word for v in worst if v is not label for word in ("--drop", v.reference)]
+        cause = f"{lacks} (see {option('drop')}, {option('missing')}, {option('on_missing')})"
+        reading.settings += [("drop", each.reference) for each in worst if each is not label]
         if not len(rows):
             raise reading.error(f"every row has a missing cell; {cause}")
         reading.warnings.append(f"most rows are left out for a missing cell; {cause}")
@@ -44,5 +44,6 @@ def complete_rows(
     if label and len(classes := label.levels(label.present)[1]) <= _MOST_CLASSES:
         left = set(map(likeness, label.levels(rows)[1]))
         for lost in (each for each in classes if likeness(each) not in left):
-            reading.warnings.append(f"{cells} removed the class {quoted(lost)}; see --on-missing")
+            loss = f"{cells} removed the class {quoted(lost)}"
+            reading.warnings.append(f"{loss}; see {option('on_missing')}")
     return rows

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from itertools import takewhile
 
 from certsep.errors import InputError
+from certsep.runtime.text import option
 from certsep.tables.columns import as_number, listed, plain_name
 from certsep.tables.options import ReadOptions
 from certsep.tables.spelling import is_missing_number, is_word, looks_like_number
@@ -71,9 +72,8 @@ def _counts(row: Row, least: int = 2) -> bool:
 def require_data(row: Row, below: Sequence[Row], where: str) -> None:
     """Refuse a first row that would do for column numbers as well as for data."""
     if _counts(row, least=4) and "repeated" not in contrast(row, below):
-        raise InputError(
-            f"{where} counts 0, 1, 2, ..., so it may name the columns; say --header or --no-header"
-        )
+        doubt = f"{where} counts 0, 1, 2, ..., so it may name the columns"
+        raise InputError(f"{doubt}; say {option('header', True)} or {option('header', False)}")
 
 
 def is_units(row: Row, below: Sequence[Row]) -> bool:

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from certsep.errors import InputError
 from certsep.exact.matrix import Indices
-from certsep.runtime.text import count, listing, quoted
+from certsep.runtime.text import count, listing, option, quoted
 from certsep.tables import spelling
 from certsep.tables.columns import plain_name
 from certsep.tables.guessing.header import LABEL_NAMES
@@ -31,7 +31,7 @@ def guess_label(table: Table, kept: Sequence[int], reading: Reading) -> int:
     named = declared or [j for j, name in names.items() if name in LABEL_NAMES]
     if len(named) > 1:
         titles = listing([quoted(table.title(j)) for j in named])
-        raise InputError(f"{table.where}: any of {titles} may be the label; choose with --label")
+        raise reading.error(f"any of {titles} may be the label; choose with {option('label')}")
     if declared:
         return declared[0]
     ys = [j for j, name in names.items() if name == "y"]
@@ -41,7 +41,7 @@ def guess_label(table: Table, kept: Sequence[int], reading: Reading) -> int:
     for column in likely:
         variable = Variable(table, column, reading.options)
         if _can_be_label(variable, is_named=bool(named) or column in ys):
-            reading.refuse_if_strict("no label is given", "say", "--label", variable.reference)
+            reading.refuse_if_strict("no label is given", "say ", label=variable.reference)
             reading.guessed["label"] = variable.reference
             return column
     raise _no_label(variable, kept)
@@ -77,7 +77,7 @@ def _no_label(variable: Variable, kept: Sequence[int]) -> InputError:
     values = count(len(set(variable.texts(variable.present))), "different value")
     return InputError(
         f"{table.where}: {variable.title} does not look like a label, with {values}; "
-        "choose with --label"
+        f"choose with {option('label')}"
         + (f", perhaps {listing(shown, 8)}" if shown else ", though no column looks like one")
     )
 
@@ -123,7 +123,7 @@ def _labels(variable: Variable, rows: Indices, reading: Reading, verbatim: bool)
     is_first_row = reading.guessed.get("header") is False and rows[0] == 0
     if is_first_row and len(texts) > _FEW_CLASSES and texts.count(texts[0]) == 1:
         doubt = f"only the first row has the label {quoted(texts[0])}, so it may be a header"
-        reading.warn(doubt, "say --header or --no-header")
+        reading.warn(doubt, f"say {option('header', True)} or {option('header', False)}")
     return np.array(texts, dtype=object)
 
 
@@ -140,7 +140,7 @@ def _merged(
         return merged
     text, usual = next(iter(merged.items()))
     doubt = f"the labels {quoted(usual)} and {quoted(text)} differ only in case or spacing"
-    remedy = f"--categorical {variable.name} keeps them apart"
+    remedy = f"{option('categorical', variable.reference)} keeps them apart"
     if len(classes) - len(merged) < 2:
         raise reading.error(f"{doubt}; {remedy}")
     reading.refuse_if_strict(doubt, remedy)

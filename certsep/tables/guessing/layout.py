@@ -10,7 +10,7 @@ import numpy as np
 
 from certsep.errors import InputError
 from certsep.runtime import limits
-from certsep.runtime.text import named
+from certsep.runtime.text import named, option
 from certsep.tables.cells import TextCells
 from certsep.tables.guessing import declarations, header
 from certsep.tables.guessing.header import Row
@@ -116,9 +116,7 @@ def _without_titles(first: list[Record], reading: Reading, unit: str) -> list[Re
     titles = header.count_titles(cells_in(first), options)
     if titles:
         lines, skip = named(unit, [line for line, _ in first[:titles]]), first[titles][0] - 1
-        reading.refuse_if_strict(
-            f"the table seems to start after {lines}", "say", "--skip", str(skip)
-        )
+        reading.refuse_if_strict(f"the table seems to start after {lines}", "say ", skip=skip)
         reading.notices.append(f"skipped {lines} above the table")
         reading.guessed["skip"] = reading.set_aside["skipped"] = skip
     return first[titles:]
@@ -150,10 +148,9 @@ def _without_header(
     elif n_rows := int(len(below) > 1 and header.is_units(below[0], below[1:])):
         _set_aside(f"{unit} {first[1][0]}", "units", reading)
     elif below and not options.header and declarations.may_be_types(below[0], below[1:]):
-        doubt = (
-            f"{unit} {first[1][0]} shares no cell with the others, so it may hold types or units"
-        )
-        reading.refuse(reading.error(f"{doubt}; remove it, or say --header if it is data"))
+        doubt = "shares no cell with the others, so it may hold types or units"
+        remedy = f"remove it, or say {option('header', True)} if it is data"
+        reading.refuse(reading.error(f"{unit} {first[1][0]} {doubt}; {remedy}"))
     names = [unicodedata.normalize("NFC", name) for name in names]
     if not declared:
         names, declared = declarations.in_names(names)

@@ -4,7 +4,7 @@ from collections.abc import Callable, Collection, Sequence
 from itertools import takewhile
 
 from certsep.errors import InputError
-from certsep.runtime.text import named, quoted
+from certsep.runtime.text import named, option, quoted
 from certsep.tables import spelling
 from certsep.tables.columns import position, positions, references
 from certsep.tables.guessing.gaps import complete_rows
@@ -86,8 +86,8 @@ class Roles:
                 titles = named(f"{kind} column", [quoted(table.title(j)) for j in sorted(found)])
                 numbers = references(sorted(found), table.names)
                 if kind not in ("meta", "incomplete"):
-                    doubt, remedy = f"it seems to have the {titles}", "say --columns, or"
-                    reading.refuse_if_strict(doubt, remedy, "--drop", ",".join(numbers))
+                    doubt, keep = f"it seems to have the {titles}", option("columns")
+                    reading.refuse_if_strict(doubt, f"say {keep}, or ", drop=",".join(numbers))
                 reading.notices.append(f"dropped the {titles}")
                 reading.guessed.setdefault("drop", []).extend(numbers)
                 columns = _except(columns, set(found))
@@ -110,7 +110,8 @@ class Roles:
         elif len(kept) == 1:
             column = 0
         elif self.table.labels and not isinstance(table.names[0], str):
-            raise InputError(f"{table.where} has {len(kept):,} columns; choose one with --label")
+            remedy = f"choose one with {option('label')}"
+            raise InputError(f"{table.where} has {len(kept):,} columns; {remedy}")
         else:
             try:
                 column = guess_label(table, kept, self.reading)
@@ -126,9 +127,9 @@ class Roles:
         return label
 
     def _no_features(self) -> InputError:
-        hint = "see --columns and --categorical"
+        hint = f"see {option('columns')} and {option('categorical')}"
         if len(self.table.names) == 1 and self.table.unit == "line":
-            hint = "if it has several columns, give their --separator"
+            hint = f"if it has several columns, give their {option('separator')}"
         return self.reading.error(f"it has no column left for the features; {hint}")
 
     def _margins(self) -> set[int]:
@@ -149,19 +150,19 @@ class Roles:
         is_asked = variable.column in self._categorical
         has_units = declared.kind != "text" and all(map(spelling.is_number_with_unit, words))
         if holds := declared.fault or (is_asked and declared.width and "lists"):
-            error = self.reading.error(f"{title} holds {holds}; --drop leaves it out")
+            error = self.reading.error(f"{title} holds {holds}; {option('drop')} leaves it out")
         elif is_asked or variable.has_levels or not words:
             return True
         elif variable.n_numbers or has_units or declared.kind == "numbers":
             error = variable.stray_word_error()
         elif len(words) > _FEW_LEVELS:
             error = self.reading.error(
-                f"{title} has {len(words):,} different texts; --drop leaves it out, "
-                "and --categorical makes a feature of each"
+                f"{title} has {len(words):,} different texts; {option('drop')} leaves it out, "
+                f"and {option('categorical')} makes a feature of each"
             )
         else:
             return True
-        self.reading.refuse(error, "--drop", variable.reference)
+        self.reading.refuse(error, drop=variable.reference)
         return False
 
     def _is_categorical(self, variable: Variable) -> bool:
@@ -171,18 +172,19 @@ class Roles:
         n_rows, reading = self.table.n_rows, self.reading
         unasked = [each for each in unclear if each.column not in self._categorical]
         guessed = [each for each in unasked if each.words and not each.has_levels]
+        drop_or = f"leave it out with {option('drop')}, or say "
         for variable in guessed:
-            flags = "--categorical", variable.reference
-            reading.refuse_if_strict(f"{variable.title} holds text", "--drop it, or say", *flags)
+            doubt = f"{variable.title} holds text"
+            reading.refuse_if_strict(doubt, drop_or, categorical=variable.reference)
             for group in lookalikes(sorted(variable.words))[:1]:
                 spellings = " and ".join(map(quoted, group[:2]))
                 doubt = f"in {variable.title}, {spellings} are two levels"
-                reading.warn(doubt, f"{' '.join(flags)} says that this is meant")
+                reading.warn(doubt, f"{option('categorical', variable.reference)} confirms that")
         for variable in unasked:
             most = n_rows - 1 if variable.has_levels else n_rows // 2
             if len(variable.words) > most and n_rows >= _ENOUGH_ROWS:
                 doubt = f"{variable.title} has a level for nearly every row"
-                reading.warn(doubt, f"--drop it, or say --categorical {variable.reference}")
+                reading.warn(doubt, drop_or + option("categorical", variable.reference))
         if guessed:
             columns = [each.column for each in guessed]
             reading.guessed["categorical"] = references(columns, self.table.names)
@@ -195,12 +197,12 @@ class Roles:
                 reading.notices.append(f"{what} {named('column', titles)}")
 
     def _warn_of_id(self, variable: Variable) -> None:
+        title, remedy = variable.title, f"{option('drop', variable.reference)} leaves it out"
         if self.table.names[variable.column] == "":
-            self.reading.warn(f"{variable.title} has no name", "--drop it if it is an index")
+            self.reading.warn(f"{title} has no name", f"if it is an index, {remedy}")
         elif looks_like_id(variable):
-            flags = "--drop", variable.reference
-            remedy = f"{' '.join(flags)} leaves it out, and --columns keeps it"
-            self.reading.warn(f"{variable.title} looks like an ID but is a feature", remedy, *flags)
+            doubt, keep = f"{title} looks like an ID but is a feature", option("columns")
+            self.reading.warn(doubt, f"{remedy}, and {keep} keeps it", drop=variable.reference)
 
 
 def _among(columns: Sequence[int], wanted: Collection[int]) -> Sequence[int]:

@@ -12,7 +12,7 @@ from certsep.errors import InputError
 from certsep.exact.arguments import rational
 from certsep.exact.matrix import Indices, Mask, Matrix
 from certsep.exact.numbers import DECIMAL
-from certsep.runtime.text import quoted
+from certsep.runtime.text import option, quoted
 from certsep.tables import spelling
 from certsep.tables.cells import number_text, why_not_number
 from certsep.tables.columns import references
@@ -40,7 +40,7 @@ class Variable:
 
     @property
     def reference(self) -> str:
-        """The text by which a flag finds the column."""
+        """The text by which an option finds the column."""
         name, names = self.table.names[self.column], self.table.names
         is_clear = isinstance(name, str) and name and names.count(name) == 1
         return str(name) if is_clear else references([self.column], names)[0]
@@ -162,14 +162,15 @@ class Variable:
         """Return the error for the first word in what should be a column of numbers."""
         row, text = next(cell for cell in self._others.items() if cell[1] in self.words)
         has_header = isinstance(self.table.names[0], str)
+        levels = f"{option('categorical')} for a column of levels"
         if row == 0 and self.table.lines and not has_header and spelling.is_word(text):
-            hint = f" (if this {self.table.unit} is a header, say --header)"
+            hint = f" (if this {self.table.unit} is a header, say {option('header', True)})"
         elif spelling.looks_like_number(text):
             hint = ""
         elif spelling.is_number_with_unit(text):
-            hint = " (save it as a plain number, or see --categorical for a column of levels)"
+            hint = f" (save it as a plain number, or see {levels})"
         else:
-            hint = " (see --missing for a gap, or --categorical for a column of levels)"
+            hint = f" (see {option('missing')} for a gap, or {levels})"
         return InputError(f"{self.table.place(row, self.column)}: {why_not_number(text)}{hint}")
 
 
