@@ -54,7 +54,7 @@ class AuditOptions:
         self.trials = whole("trials", given["trials"], 0)
         self.width = None if given["width"] is None else whole("width", given["width"], 2)
         self.time_limit = seconds(given["time_limit"])
-        self.total_time_limit = seconds(given["total_time_limit"])
+        self.total_time_limit = seconds(given["total_time_limit"], "total_time_limit")
 
 
 @dataclasses.dataclass(frozen=True)

@@ -22,7 +22,7 @@ from certsep.errors import InputError, InvalidCertificateError
 from certsep.problem import Label, class_names, label_name
 from certsep.runtime import limits
 from certsep.runtime.files import PathLike, writing
-from certsep.runtime.text import quoted
+from certsep.runtime.text import option, quoted
 
 FORMAT, VERSIONS = "certsep-certificate", (1, 2)
 Json = dict[str, Any]
@@ -169,7 +169,7 @@ def write_document(document: Json, path: PathLike) -> None:
     if longest > limits.MAX_HEX_DIGITS or len(data) > limits.MAX_FILE_BYTES:
         raise InputError(
             f"cannot write {path}: the certificate is past the format's limits on size; "
-            'margin="bounds" gives a shorter one'
+            f"{option('margin', 'bounds')} gives a shorter one"
         )
     with writing(path) as file:
         file.write(data)

@@ -23,8 +23,8 @@ from certsep.cli.reading_flags import Flags, as_typed
 from certsep.cli.regression_inputs import (
     ROLES,
     Counts,
-    count_options,
-    counts_in,
+    model_in,
+    model_options,
     read_claimed,
     with_noted_counts,
 )
@@ -41,7 +41,7 @@ _UNSAID = ("layer", "no-intercept", "classes", "strict", "family", "order")
 @click.command()
 @click.argument("cert")
 @with_source
-@count_options
+@model_options
 @option("--ignore-notes", "Read the data by the given flags alone.")
 @json_option
 def check(cert: str, source: Source, ignore_notes: bool, as_json: bool, **counts: Any) -> int:
@@ -97,12 +97,12 @@ class Request:
 
     @classmethod
     def of(cls, found: Any, source: Source, counts: Json, *, ignore_notes: bool) -> "Request":
-        """Take what `read_certificate` found, with the values of `count_options`."""
+        """Take what `read_certificate` found, with the values of `model_options`."""
         first = found[0] if isinstance(found, tuple) else found
         question, notes = question_of(first), {} if ignore_notes else first.notes
         if not question.is_regression:
             refuse_options(ROLES, "is for a regression's certificate")
-        return cls(found, question, notes, source, counts_in(counts))
+        return cls(found, question, notes, source, model_in(counts))
 
     def run(self) -> Confirmed:
         """Read with the recorded flags and, if that fails, with the recorded guesses as well.

@@ -20,7 +20,7 @@ from certsep.cli.console import Exit
 from certsep.cli.flagged import require_copyable, write_flagged
 from certsep.cli.inputs import Inputs
 from certsep.cli.options import json_option, one_of, option, refuse_options, version_option
-from certsep.cli.regression_inputs import count_options, counts_in, read_design
+from certsep.cli.regression_inputs import model_in, model_options, read_design
 from certsep.cli.reports import report_option, save_report, setting_of
 from certsep.cli.source import Source, with_source
 from certsep.errors import UndecidedError
@@ -33,7 +33,7 @@ from certsep.search.options import seconds
 
 @click.command()
 @with_source
-@count_options
+@model_options
 @option("--no-intercept", "Add no intercept.")
 @option("--time-limit SECONDS", "End undecided after this long.", type=float)
 @one_of("--expect", KINDS, "Exit with 1 if another case is proved.")
@@ -55,7 +55,7 @@ def detect(source: Source, expect: str | None, as_json: bool, **how: Any) -> int
         require_copyable(source, flagged)
     if output is None:
         refuse_options(["format_version"], "needs --output")
-    counts, limit = counts_in(how), seconds(how["time_limit"])
+    counts, limit = model_in(how), seconds(how["time_limit"])
     inputs, design = read_design(source, counts, not how["no_intercept"])
     inputs.announce()
     if notices := list(design.notices()):

@@ -16,7 +16,7 @@ from certsep.cli.console import Exit
 from certsep.cli.export_coq import export_theorem
 from certsep.cli.inputs import Inputs
 from certsep.cli.options import json_option, option, refuse_options, version_option
-from certsep.cli.regression_inputs import count_options, counts_in, read_design
+from certsep.cli.regression_inputs import model_in, model_options, read_design
 from certsep.cli.source import Source, with_source
 from certsep.exact.matrix import Mask
 from certsep.runtime.files import reading, writing
@@ -36,7 +36,7 @@ from certsep.trusted.plain_csv import read_csv
 @option("--coq FILE.v", "Write the claim of --certificate as a theorem that coqc checks.")
 @option("--certificate CERT", "The certificate for --coq.")
 @option("--ignore-notes", "With --coq, read the data by the given flags alone.")
-@count_options
+@model_options
 @json_option
 def export(
     source: Source,
@@ -110,7 +110,7 @@ def export(
 
 def _read(source: Source, how: dict[str, Any]) -> tuple[Inputs, Mask, str | None]:
     """Return the inputs, the rows that count and, for a regression's design, its family."""
-    if model := counts_in(how):
+    if model := model_in(how):
         inputs, design = read_design(source, model, not how["no_intercept"])
         return replace(inputs, problem=design.problem), design.outcome.kept, design.outcome.family
     refuse_options(["no_intercept"], "is for a regression here; give --family")

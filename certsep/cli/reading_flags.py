@@ -6,6 +6,7 @@ from typing import Any
 import click
 
 from certsep.cli.options import one_of, option, together
+from certsep.runtime.text import typed
 from certsep.tables.formats.registry import FORMATS
 from certsep.tables.options import MARKS, NUMBERS, ON_MISSING
 
@@ -102,14 +103,7 @@ def _fits(declared: click.Option, value: Any) -> bool:
 
 def as_typed(flags: Flags) -> list[str]:
     """Return flags as they would be typed."""
-    words = []
+    words: list[str] = []
     for key, value in flags.items():
-        name = key.replace("_", "-")
-        if isinstance(value, bool):
-            words.append(f"--{name}" if value else f"--no-{name}")
-        elif name == "classes":
-            words += ["--classes", *value]
-        else:
-            for item in value if isinstance(value, tuple) else [value]:
-                words += [f"--{name}", str(item)]
+        words += ["--classes", *value] if key == "classes" else typed(key, value)
     return words

@@ -10,7 +10,7 @@ import numpy as np
 from certsep.claims.regression import formulas
 from certsep.claims.regression.claim import BINOMIAL, FAMILIES, ORDINAL, POISSON, SeparationClaim
 from certsep.claims.regression.design import Design
-from certsep.claims.regression.outcome import Labels, Outcome, Wording, are_positive
+from certsep.claims.regression.outcome import Labels, Outcome, are_positive
 from certsep.cli.formula_files import evaluate_on
 from certsep.cli.inputs import Inputs
 from certsep.cli.options import one_of, option, together
@@ -32,7 +32,7 @@ _COUNTS = {
     "weights": "Each row's weight in a regression; a zero leaves it out.",
 }
 ROLES = ("family", "formula", "order", *_COUNTS)
-count_options = together(
+model_options = together(
     one_of("--family", FAMILIES, "The regression's family.  [default: binomial]"),
     option("--formula FORMULA", 'The model, such as "y ~ a * C(b)". It runs as Python code.'),
     option(
@@ -40,15 +40,9 @@ count_options = together(
     ),
     *(option(f"--{role} COLUMN", help) for role, help in _COUNTS.items()),
 )
-_WORDING = Wording(
-    "--family {}",
-    "--order A,B,C",
-    "give the counts with --successes",
-    "; or choose two with --classes A B, or give counts with --successes",
-)
 
 
-def counts_in(flags: Mapping[str, object]) -> Counts:
+def model_in(flags: Mapping[str, object]) -> Counts:
     """Return the model that some flags, or a certificate's notes, state."""
     found: Counts = {name: flags[name] for name in ROLES if isinstance(flags.get(name), str)}
     order = flags.get("order")
@@ -63,7 +57,7 @@ def with_noted_counts(given: Counts, recorded: object, *, has_label: bool) -> Co
 
     A formula is code, and anyone may have written the notes, so theirs is never taken.
     """
-    noted, roles = counts_in(recorded if isinstance(recorded, dict) else {}), list(_COUNTS)
+    noted, roles = model_in(recorded if isinstance(recorded, dict) else {}), list(_COUNTS)
     if "formula" in noted and "formula" not in given:
         raise InputError(
             "the certificate is about a formula, which is code and so is never taken from it; "
@@ -78,7 +72,7 @@ def with_noted_counts(given: Counts, recorded: object, *, has_label: bool) -> Co
         for name, value in noted.items()
         if name in (*roles, "order") and value not in given.values()
     }
-    return counts_in(fitting | given)
+    return model_in(fitting | given)
 
 
 def read_claimed(source: Source, model: Counts, claim: SeparationClaim) -> tuple[Inputs, Design]:
@@ -125,7 +119,7 @@ def read_design(
         labels = (
             labels or _labels(data, family != BINOMIAL or len(set(data.y[kept])) > 2)
         )._replace(fallback=claimed_order)
-        outcome = Outcome.of_labels(labels, kept, family, _order(model), _WORDING)
+        outcome = Outcome.of_labels(labels, kept, family, _order(model))
     design = (
         found.design(outcome) if found else Design(points, data.origins, outcome, fit_intercept)
     )

@@ -90,7 +90,7 @@ class Source:
         if self.data2 is not None and ("label" in self.flags or self.labels):
             raise InputError("two files are the two sets, so they have no --label or --labels")
         options = {k: v for k, v in self.flags.items() if k not in ("layer", "until", "activation")}
-        options["divide"] = positive("--divide", options.get("divide", 1))
+        options["divide"] = positive("divide", options.get("divide", 1))
         return ReadOptions(**options, labelled=labelled and self.data2 is None)
 
     def read(self, options: ReadOptions, counts: Sequence[str] = ()) -> list[Dataset]:

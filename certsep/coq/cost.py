@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from certsep.coq.syntax import Table, length
 from certsep.errors import InputError
+from certsep.runtime.text import option
 
 MOST_THEOREMS = 200
 MOST_NUMBERS = 100_000
@@ -12,7 +13,10 @@ MOST_BITS = 2**14  # of one number, past which Coq's stack can overflow
 MOST_TOTAL_BITS = 2**22
 MOST_WORK = 2 * 10**10  # products of a bit with a bit
 
-SHORTER = "; --margin bounds gives a certificate with shorter numbers"
+
+def shorter() -> str:
+    """Say how to get a certificate that costs less."""
+    return f"; {option('margin', 'bounds')} gives a certificate with shorter numbers"
 
 
 def require_few(n_theorems: int) -> None:
@@ -58,8 +62,8 @@ class Cost:
     def witness(self, parts: Table, rows: int, width: int, bits: int) -> None:
         """Add a witness's part, which multiplies this many rows and whose result is squared."""
         self.count(sum(map(len, parts)))
-        own = self.read(parts, SHORTER)
-        self.multiply(width, own, rows * bits + own, SHORTER)
+        own = self.read(parts, shorter())
+        self.multiply(width, own, rows * bits + own, shorter())
 
 
 def _require(found: int, most: int, what: str, hint: str = "") -> None:

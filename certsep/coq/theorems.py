@@ -16,7 +16,7 @@ from certsep.claims.margin import Margin
 from certsep.claims.regression.claim import RegressionProof
 from certsep.claims.regression.rows import Rows
 from certsep.claims.separability.claim import PairProof
-from certsep.coq.cost import SHORTER, Cost
+from certsep.coq.cost import Cost, shorter
 from certsep.coq.syntax import (
     comment,
     decimal,
@@ -117,7 +117,7 @@ class Theorem:
         """State the bounds on the greatest margin of which this holds."""
         squares = margin.lower_squared, margin.upper_squared
         for square in squares:
-            self.cost.read([[square]], SHORTER)
+            self.cost.read([[square]], shorter())
         low, high = (f"({ratio(square)})" for square in squares)
         self.given += [low, high]
         if margin.is_exact:

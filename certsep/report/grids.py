@@ -13,7 +13,7 @@ from certsep.claims.separability.tasks import Answer, Batch, Task
 from certsep.claims.separability.words import describe_certificate, relative_margin
 from certsep.exact.roots import decimal_root
 from certsep.report.cautions import FEW_POINTS, ROUNDING, cautions
-from certsep.runtime.text import NameRows, count, printable, table
+from certsep.runtime.text import NameRows, count, in_command, option, printable, table
 
 _VERDICTS = ("separable", "inseparable", "undecided")
 _MARKS = {ROUNDING: "*", FEW_POINTS: "†"}
@@ -22,10 +22,7 @@ _LEGEND = {
     FEW_POINTS: "The points are so few for their dimension that random labels would "
     "probably be separable too.",
 }
-_JOINT = (
-    "A class that overlaps the rest may still win an argmax over all classes; "
-    "--scheme joint asks that."
-)
+_JOINT = "A class that overlaps the rest may still win an argmax over all classes; {} asks that."
 
 
 class Cell(NamedTuple):
@@ -81,7 +78,8 @@ class Results:
         lines += [f"{mark} {_LEGEND[kind]}" for kind, mark in _MARKS.items() if kind in kinds]
         against_rest = (each for each in self.answers if each.task.negative is None)
         if self.batch.problem.classes[2:] and "inseparable" in map(verdict_of, against_rest):
-            lines.append(_JOINT)
+            joint = option("scheme", "joint") if in_command() else "certify_joint"
+            lines.append(_JOINT.format(joint))
         limits = dict.fromkeys(answer.limit for answer in self.answers if answer.limit)
         return lines + [f"? Cut short: {limit}." for limit in limits]
 

@@ -15,6 +15,7 @@ from typing import Any, TypeVar
 
 from certsep.errors import InputError
 from certsep.runtime import limits
+from certsep.runtime.text import for_same_caller
 
 _Result = TypeVar("_Result")
 _idle: dict[int, Any] = {}  # by the id of the process that started it, since a fork must not share
@@ -26,8 +27,9 @@ def isolated(function: Callable[..., _Result], *arguments: Any) -> _Result:
     if helper is None or helper.poll() is not None:
         helper = _start()
     sizes = {name: value for name, value in vars(limits).items() if name.startswith("MAX_")}
+    call = for_same_caller(function), arguments, sizes
     try:
-        pickle.dump((function, arguments, sizes), helper.stdin, pickle.HIGHEST_PROTOCOL)
+        pickle.dump(call, helper.stdin, pickle.HIGHEST_PROTOCOL)
         helper.stdin.flush()
         result: _Result | ValueError = pickle.load(helper.stdout)
     except BaseException as error:

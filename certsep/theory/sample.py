@@ -18,7 +18,7 @@ from certsep.exact.matrix import Indices, Mask, Matrix
 from certsep.exact.roots import rational_root
 from certsep.problem import Label, Problem, positive_codes
 from certsep.runtime.deadline import Deadline
-from certsep.runtime.text import NameRows, quoted
+from certsep.runtime.text import NameRows, argument, quoted
 from certsep.theory.lattice import Closest, Lattice, closest_pair, distinct_rows
 
 
@@ -178,17 +178,18 @@ class Scales:
         size = found.radius if radius is None else rational("radius", radius)
         if size < 0 or size**2 < found.radius_squared:
             raise InputError(
-                f"radius must be at least the greatest norm, {shown(found.radius, 'up')}, "
-                f"not {shown(size, 'down')}"
+                f"{argument('radius')} must be at least the greatest norm, "
+                f"{shown(found.radius, 'up')}, not {shown(size, 'down')}"
             )
         sharp = found.delta_squared / (4 * size)
         named = {"paper": sharp / (2 * found.dimension), "sharp": sharp}
         gamma = "paper" if gamma is None else gamma
         is_named = isinstance(gamma, str) and gamma in named
-        gap = named[gamma] if is_named else rational("gamma (a number, paper or sharp)", gamma)
+        name = f"{argument('gamma')} (a number, paper or sharp)"
+        gap = named[gamma] if is_named else rational(name, gamma)
         if not 0 < gap <= sharp:
             raise InputError(
-                f"gamma must be in (0, {shown(sharp, 'down')}], up to δ²/4R, "
+                f"{argument('gamma')} must be in (0, {shown(sharp, 'down')}], up to δ²/4R, "
                 f"not {shown(gap, 'up')}; the name 'sharp' gives that end exactly"
             )
         return cls(found.delta_squared, size, gap)

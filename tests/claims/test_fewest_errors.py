@@ -299,7 +299,7 @@ def test_a_result_is_a_value(tmp_path):
         ([0, 0, 0], {}, "only one class"),
         ([0, 1, 0], {"effort": -1}, "effort must be an integer of at least 0"),
         ([0, 1, 0], {"effort": 1.5}, "effort must be an integer"),
-        ([0, 1, 0], {"time_limit": -1}, "the time limit must be"),
+        ([0, 1, 0], {"time_limit": -1}, "time_limit must be"),
     ],
 )
 def test_bad_input_is_refused(y, options, message):

@@ -96,7 +96,7 @@ def test_of_several_outputs_the_deepest_is_announced(tmp_path, caplog):
     assert len(Network.load(path, until="t2")) == 1
     assert not caplog.text
     assert len(Network.load(path)) == 2
-    assert "'t3' is taken; choose 't2' with --until" in caplog.text
+    assert "'t3' is taken; choose 't2' with until=..." in caplog.text
 
 
 def test_shapes_are_worked_out_as_exporters_write_them(tmp_path):

@@ -11,7 +11,7 @@ from certsep.exact.convert import as_dense, is_sequence
 from certsep.network.layer import join
 from certsep.network.model import Network, fitted_to, graph_of
 from certsep.problem import Label, Problem, encode_labels, label_name
-from certsep.runtime.text import count, quoted
+from certsep.runtime.text import count, in_command, option, quoted
 
 
 class Classifier(NamedTuple):
@@ -107,10 +107,11 @@ def _from_network(model: Network, network: Network) -> Classifier:
     if not model.layers:
         raise InputError("the classifier has no layers")
     if (scores := Scores.ending(model.layers[-1])) is None:
+        cut = option("until") if in_command() else "network.until(...)"
         raise InputError(
             f"the classifier ends in {model.layers[-1]!r}, and not in scores; its last layer must "
             f"be dense, with at most {MOST_CLASSES} outputs and the activation linear, sigmoid or "
-            "tanh, so cut it before any other with --until or network.until"
+            f"tanh, so cut it before any other with {cut}"
         )
     if not network.layers:
         return Classifier(scores, model[:-1])

@@ -17,7 +17,7 @@ from certsep.exact.convert import as_array, as_dense, as_matrix, is_sequence
 from certsep.exact.matrix import ExactMatrix, Mask, Matrix
 from certsep.problem import Label
 from certsep.runtime.deadline import Deadline
-from certsep.runtime.text import quoted
+from certsep.runtime.text import Caller, called_as, quoted
 from certsep.tables.dataset import Origin, details_of
 from certsep.tables.formats.frame import is_frame
 from certsep.tables.load import read_datasets, several
@@ -128,7 +128,8 @@ def _columns(
     # Every column was given as a predictor, so none may be taken for an index and dropped.
     every = tuple(range(source.shape[1])) if hasattr(source, "shape") else ()
     reading = ReadOptions(columns=every, categorical=categorical, labelled=False)
-    [data] = read_datasets([source], reading, Deadline())
+    with called_as(Caller(takes=["categorical"], otherwise="load_data")):
+        [data] = read_datasets([source], reading, Deadline())
     kept = np.isin(np.arange(len(source)), data.rows)
     notices = [*data.notices, *data.warnings]
     return spread(details_of(data).points, kept), data.origins, kept, notices

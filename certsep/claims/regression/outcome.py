@@ -21,22 +21,10 @@ from certsep.claims.regression.claim import (
 from certsep.errors import InputError
 from certsep.exact.matrix import Indices, Mask, Matrix
 from certsep.problem import Label, encode_labels, label_name
-from certsep.runtime.text import listing, printable, quoted
+from certsep.runtime.text import in_command, listing, option, printable, quoted
 
 GROUPED = ("failure", "success", "both")
 _NEGATIVE = {"0", "-1", "no", "false"}
-
-
-class Wording(NamedTuple):
-    """How an error's advice is put, in Python or on the command line."""
-
-    family: str  # with a place for its name
-    order: str
-    counts: str  # how to give successes and failures
-    two_classes: str = ""
-
-
-IN_PYTHON = Wording('family="{}"', "order=[...]", "give successes and failures as two columns")
 
 
 class Labels(NamedTuple):
@@ -78,7 +66,6 @@ class Outcome:
         kept: Mask,
         family: str = BINOMIAL,
         order: Sequence[Label] | None = None,
-        wording: Wording = IN_PYTHON,
     ) -> Outcome:
         """Take one label a row. An `order` ranks the classes of an ordinal outcome."""
         labels, codes = encode_labels(given.values)
@@ -87,7 +74,7 @@ class Outcome:
         require_rows(kept)
         seen = [labels[code] for code in np.unique(codes[kept])]
         if fault := _fault(seen, family):
-            raise InputError(f"{fault}; {_advice(seen, family, given.is_ordered, wording)}")
+            raise InputError(f"{fault}; {_advice(seen, family, given.is_ordered)}")
         if family == POISSON:
             is_positive = np.array([_is_number(label) and label > 0 for label in labels])
             codes = is_positive[codes].astype(np.intp)
@@ -97,7 +84,7 @@ class Outcome:
                 seen.insert(label_name(seen[0]).lower() in _NEGATIVE, None)
             return cls(given.name, labels, codes, kept, tuple(seen))
         if order is None:
-            order = _own_order(given, seen, family, wording)
+            order = _own_order(given, seen, family)
         classes, notices = _in_order(seen, order, given.name)
         return cls(given.name, labels, codes, kept, classes, family, notices)
 
@@ -177,10 +164,12 @@ def _fault(seen: Sequence[Label], family: str) -> str | None:
     return None
 
 
-def _advice(seen: Sequence[Label], family: str, is_ordered: bool, wording: Wording) -> str:
+def _advice(seen: Sequence[Label], family: str, is_ordered: bool) -> str:
     """Name the families that these values do suit."""
     if family == BINOMIAL and _are_proportions(seen):
-        return wording.counts
+        if in_command():
+            return f"give the counts with {option('successes')}"
+        return "give successes and failures as two columns"
     suited = {BINOMIAL: ""} if len(seen) < 3 and not _are_proportions(seen) else {}
     if not suited and all(_is_number(label) and label >= 0 for label in seen):
         suited[POISSON] = " for counts"
@@ -188,12 +177,15 @@ def _advice(seen: Sequence[Label], family: str, is_ordered: bool, wording: Wordi
         suited[ORDINAL] = " for ranks"
         if not is_ordered and not _fault(seen, MULTINOMIAL):
             suited[MULTINOMIAL] = " for classes without an order"
-    choices = [wording.family.format(name) + use for name, use in suited.items()]
-    besides = wording.two_classes if family == BINOMIAL else ""
+    choices = [option("family", name) + use for name, use in suited.items()]
+    besides = ""
+    if family == BINOMIAL and in_command():
+        two, counts = option("classes"), option("successes")
+        besides = f"; or choose two with {two} A B, or give counts with {counts}"
     return f"choose the family: {', or '.join(choices)}{besides}"
 
 
-def _own_order(given: Labels, seen: list[Label], family: str, wording: Wording) -> Sequence[Label]:
+def _own_order(given: Labels, seen: list[Label], family: str) -> Sequence[Label]:
     """Return the order of the outcome's type, or of its numbers. Text has none that is a rank."""
     if given.declared and (given.is_ordered or family == MULTINOMIAL):
         return given.declared
@@ -202,10 +194,11 @@ def _own_order(given: Labels, seen: list[Label], family: str, wording: Wording) 
     if given.fallback:  # a certificate's, which is rejected later if it names other classes
         ranks = {label_name(label): k for k, label in enumerate(given.fallback)}
         return sorted(seen, key=lambda label: ranks.get(label_name(label), -1))
+    order = option("order", "A,B,C") if in_command() else "order=[...]"
     raise InputError(
         f"the classes of {printable(given.name)} ({listing(list(map(printable, seen)))}) have no "
-        f"order; list them from lowest to highest with {wording.order}, make the column an "
-        f"ordered category, or choose {wording.family.format(MULTINOMIAL)}"
+        f"order; list them from lowest to highest with {order}, make the column an "
+        f"ordered category, or choose {option('family', MULTINOMIAL)}"
     )
 
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from certsep.errors import InputError
 from certsep.network.layer import Layers, until
 from certsep.runtime.files import PathLike
-from certsep.runtime.text import listing, quoted
+from certsep.runtime.text import in_command, listing, option, quoted
 
 
 @dataclass(frozen=True)
@@ -34,8 +34,11 @@ class LoadedNetwork:
         if isinstance(count, bool) or not isinstance(count, numbers.Integral | None):
             raise InputError(f"layers must be a whole number, not {quoted(count)}")
         if self.refusal and (count is None or count > usable):
-            hint = f"; up to layer {usable} it can be used, with --layer or layers="
-            raise InputError(self.refusal + hint if usable else self.refusal)
+            if not usable:
+                raise InputError(self.refusal)
+            last = names_by_layer(self.layers)[-1][0]  # from_torch takes a name, and no number
+            cut = option("layers", usable) if in_command() else option("until", last)
+            raise InputError(f"{self.refusal}; up to layer {usable} it can be used, with {cut}")
         if count is not None and not 0 <= count <= usable:
             raise InputError(f"the number of layers must be from 0 to {usable} for {self.path}")
         return self.layers[:count]
@@ -58,9 +61,7 @@ def names_by_layer(layers: Layers) -> list[tuple[str, ...]]:
 def up_to(layers: Layers, name: str, where: str, refusal: str | None = None) -> Layers:
     """Return the layers up to a named module or tensor, or say which names there are."""
     if not isinstance(name, str):
-        raise InputError(
-            f"a name must be text, not {quoted(name)}; cut by number with [:k] or layers="
-        )
+        raise InputError(f"a name must be text, not {quoted(name)}; cut by number with network[:k]")
     if (found := until(layers, name)) is not None:
         return found
     names = [each[0] for each in names_by_layer(layers)]

@@ -14,7 +14,7 @@ from certsep.exact.matrix import Matrix
 from certsep.network.formats import dense
 from certsep.network.formats.loaded import LoadedNetwork
 from certsep.runtime.files import PathLike, decoding, import_extra, read_bytes
-from certsep.runtime.text import quoted
+from certsep.runtime.text import option, quoted
 
 Module = dict[str, Any]  # its tensors by the last part of their names, such as weight and bias
 
@@ -40,7 +40,7 @@ def read_safetensors(path: PathLike, activation: str | Sequence[str] | None) -> 
     if usable and activation is None:
         notices.append(
             f"{path} stores no activations, so they are guessed to be {', '.join(names)}; "
-            "give them with --activation or activation="
+            f"give them with {option('activation')}"
         )
     refusal = _refusal(modules, order[len(usable)], path) if usable != order else None
     return LoadedNetwork(layers, path, tuple(notices), refusal=refusal)

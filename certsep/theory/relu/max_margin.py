@@ -13,6 +13,7 @@ from certsep.exact.float_view import Floats
 from certsep.exact.matrix import Indices
 from certsep.runtime.deadline import Deadline
 from certsep.runtime.limits import MAX_TABLE_CELLS, require_cells
+from certsep.runtime.text import argument
 from certsep.theory.proposals import attempt
 from certsep.theory.relu.column_generation import ColumnGeneration
 from certsep.theory.relu.fitted import Fitted, exact_layer, with_neurons
@@ -32,7 +33,9 @@ def max_margin(sample: Sample, width: int | None) -> Fitted:
     if width is not None:
         width = whole("width", width, 1)
         if width > _MOST_NEURONS:
-            raise InputError(f"width is {width:,}, and the limit is {_MOST_NEURONS:,}")
+            raise InputError(
+                f"{argument('width')} is {width:,}, and the limit is {_MOST_NEURONS:,}"
+            )
         for side, what in ((len(sample), "output"), (sample.points.dimension, "weight matrix")):
             require_cells((side, width), f"the {what} of the layer", MAX_TABLE_CELLS)
     if width != 1:  # the best single neuron is known exactly
@@ -51,7 +54,9 @@ def max_margin(sample: Sample, width: int | None) -> Fitted:
     ]:
         return max(fitting, key=lambda each: min(each.margins_squared))
     if width == 1:
-        raise InputError("width must be at least 2, since no one plane separates these classes")
+        raise InputError(
+            f"{argument('width')} must be at least 2, since no one plane separates these classes"
+        )
     raise UndecidedError(
         f"no separating layer of width {width:,} was found; "
         f"the narrowest found has {narrow.width:,}",

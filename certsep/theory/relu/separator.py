@@ -17,6 +17,7 @@ from certsep.network.model import Network, assemble
 from certsep.problem import Label, Problem
 from certsep.runtime.deadline import Deadline
 from certsep.runtime.progress import shows_progress
+from certsep.runtime.text import argument
 from certsep.theory.quantity import Quantity, root
 from certsep.theory.relu import construction
 from certsep.theory.relu.construction import Construction, build, require_room
@@ -232,10 +233,12 @@ def separate(
 def require_own_options(method: str, gamma: Any, radius: Any, width: int | None) -> None:
     """Refuse an option that the method would ignore."""
     if width is not None and method != "max-margin":
-        raise InputError(f"width goes only with the method 'max-margin', not {method!r}")
+        raise InputError(
+            f"{argument('width')} goes only with the method 'max-margin', not {method!r}"
+        )
     for name, value in (("gamma", gamma), ("radius", radius)):
         if value is not None and method not in construction.METHODS:
-            raise InputError(f"{name} does not go with the method {method!r}")
+            raise InputError(f"{argument(name)} does not go with the method {method!r}")
 
 
 def _fitted(sample: Sample, method: str, width: int | None) -> Fitted:
@@ -274,7 +277,7 @@ def cover_separator(cover: Cover, method: Literal["lp", "closed-form"] = "lp") -
 
 def separate_balls(cover: Cover, method: str, deadline: Deadline) -> ReluSeparator:
     """Build and verify a separator of a cover."""
-    method = choice("the method for a cover", method, COVER_METHODS)
+    method = choice(f"{argument('method')} for a cover", method, COVER_METHODS)
     built = build_on_balls(cover, method, deadline)
     built.verify()
     return ReluSeparator(classes_of(cover), built, problem_of(cover))

@@ -21,6 +21,7 @@ from certsep.exact.linear import Integers, bit_length, objects
 from certsep.exact.matrix import Indices, Matrix
 from certsep.exact.numbers import sum_of_squares
 from certsep.exact.roots import rational_root
+from certsep.runtime.text import argument
 from certsep.theory.lattice import Lattice, distinct_rows
 from certsep.theory.proposals import attempt, proposed_vector, whitened
 from certsep.theory.sample import Sample
@@ -62,7 +63,8 @@ def along(sample: Sample, direction: Any) -> Slabs:
     """Take the runs along a user's own direction."""
     values = as_rows("direction", [direction] if is_sequence(direction) else None)[0]
     if len(values) != sample.points.dimension or not any(values):
-        raise InputError(f"direction must have {sample.points.dimension} entries, not all zero")
+        wanted = f"{sample.points.dimension} entries, not all zero"
+        raise InputError(f"{argument('direction')} must have {wanted}")
     (integers,), unit = Matrix.of([values]).multiples()
     intervals, tie = _runs(sample, integers)
     if tie:

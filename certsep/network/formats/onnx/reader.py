@@ -19,7 +19,7 @@ from certsep.network.graph import MAX_CONNECTIONS, UnsupportedError
 from certsep.network.ops.conv import Conv
 from certsep.network.ops.pool import MaxPool
 from certsep.runtime.files import PathLike, read_bytes
-from certsep.runtime.text import listing, quoted
+from certsep.runtime.text import listing, option, quoted
 
 _LEFT_OFF = ("Softmax", "LogSoftmax")
 _REARRANGING = ("Identity", "Flatten", "Reshape", "Transpose")
@@ -113,7 +113,7 @@ class _Walk:
         if others:
             notices.append(
                 f"{path} has several outputs, and {quoted(name)} is taken; choose "
-                f"{listing(list(map(quoted, others)))} with --until or until="
+                f"{listing(list(map(quoted, others)))} with {option('until')}"
             )
         notice = "; ".join(notices) or None
         return LoadedNetwork(self._cuts.layers(self._names()), path, (), notice, None, self._bare)
