@@ -7,6 +7,7 @@ from __future__ import annotations
 
 import dataclasses
 import math
+import operator
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
@@ -16,7 +17,6 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from certsep.exact.linear import narrowed
 from certsep.exact.matrix import Indices
 from certsep.exact.sparse_matrix import require_room
 
@@ -186,14 +186,11 @@ class FloatView:
         Its products share an unknown positive factor and offset, so they serve only to compare
         rows, and only those that are no outliers.
         """
-        values, exponents = narrowed(direction)[self.columns], self.exponents
-        if values.dtype == object:
-            lengths = np.array([value.bit_length() for value in values], dtype=np.int64)
-        else:
-            lengths = np.frexp(values)[1].astype(np.int64)
+        values, exponents = [direction[j] for j in self.columns.tolist()], self.exponents
+        lengths = np.array([value.bit_length() for value in values], dtype=np.int64)
         top = (lengths + exponents)[lengths > 0].max() if lengths.any() else 0
         surplus = np.maximum(lengths - 64, 0)
-        leading: Floats = (values >> surplus.astype(values.dtype)).astype(np.float64)
+        leading = np.array(list(map(operator.rshift, values, surplus.tolist())), dtype=np.float64)
         with np.errstate(under="ignore"):
             return np.ldexp(leading, np.clip(exponents + surplus - top, -2000, 0).astype(np.int32))
 

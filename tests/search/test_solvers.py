@@ -15,9 +15,9 @@ from hypothesis import strategies as st
 from lying import FAULTS, crashes, every_engine
 
 import certsep
+from certsep.exact.system import FilteredSystem
 from certsep.runtime.deadline import Deadline
 from certsep.search import euclidean, tuning
-from certsep.search import incumbent as evidence
 from certsep.search.engines import registry as engines
 from certsep.search.hinge import fit_plane
 
@@ -130,7 +130,7 @@ def test_solvers_see_only_a_working_set(solver, monkeypatch):
 
 
 def test_a_false_certificate_is_never_returned(monkeypatch):
-    monkeypatch.setattr(evidence, "squared_distance", lambda *_: 10**6)
+    monkeypatch.setattr(FilteredSystem, "lower_squared", lambda *_: 10**6)
     with pytest.raises(RuntimeError, match="lower-bound"):
         certsep.certify(*gaussian(50, 3), margin="skip")
 
