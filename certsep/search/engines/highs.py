@@ -7,7 +7,7 @@ from certsep.exact.float_view import Floats
 from certsep.exact.matrix import Indices
 from certsep.search import tuning
 from certsep.search.engines import highs_linear
-from certsep.search.engines.highs_calls import add_columns, require, run, with_rows
+from certsep.search.engines.highs_calls import FREE, add_columns, require, run, with_rows
 from certsep.search.float_system import Proposal
 from certsep.search.subproblem import Subproblem, solve_euclidean
 
@@ -40,7 +40,7 @@ def _primal(problem: Subproblem, points: Floats) -> tuple[Indices, Floats, Float
         **tuning.HIGHS_QP_OPTIONS,
     }
     highs = with_rows(problem.deadline, np.ones(n), np.full(n, np.inf), options)
-    add_columns(highs, table, bounds=(-np.inf, np.inf))
+    add_columns(highs, table, bounds=FREE)
     starts, columns = np.maximum(np.arange(n_free + d) - n_free, 0), n_free + np.arange(d)
     shape = int(highspy.HessianFormat.kTriangular)
     require(highs.passHessian(n_free + d, d, shape, starts, columns, np.ones(d)))

@@ -1,15 +1,19 @@
 """Building and running a programme in HiGHS."""
 
 import threading
+from collections.abc import Sequence
 from typing import Any
 
 import highspy
 import numpy as np
-from numpy.typing import NDArray
 
 from certsep.exact.float_view import Floats
+from certsep.exact.matrix import Mask
 from certsep.runtime.deadline import Deadline
 from certsep.search import tuning
+
+FREE = -np.inf, np.inf  # the bounds of a column that has none
+_PRIMAL_SIMPLEX = 4
 
 
 def with_rows(
@@ -30,15 +34,6 @@ def with_rows(
     return highs
 
 
-def add_units(
-    highs: highspy.Highs, rows: NDArray[Any], entry: float, costs: Floats, lower: float = 0
-) -> None:
-    """Add, for each of these rows, a column with that one entry."""
-    n = len(rows)
-    bounds = np.full(n, float(lower)), np.full(n, np.inf)
-    require(highs.addCols(n, costs, *bounds, n, np.arange(n), rows, np.full(n, float(entry))))
-
-
 def add_columns(
     highs: highspy.Highs, block: Any, cost: float = 0, bounds: tuple[float, float] = (0, np.inf)
 ) -> None:
@@ -48,6 +43,16 @@ def add_columns(
     starts = np.searchsorted(columns, np.arange(n))
     costs, lower, upper = (np.full(n, float(value)) for value in (cost, *bounds))
     require(highs.addCols(n, costs, lower, upper, len(rows), starts, rows, block[rows, columns]))
+
+
+def use_primal_simplex(highs: highspy.Highs) -> None:
+    """Choose the method that resumes best from a feasible basis, as after columns are added."""
+    require(highs.setOptionValue("simplex_strategy", _PRIMAL_SIMPLEX))
+
+
+def are_basic(statuses: Sequence[highspy.HighsBasisStatus]) -> Mask:
+    """Mark the rows or columns that are in a basis."""
+    return np.array([each == highspy.HighsBasisStatus.kBasic for each in statuses], dtype=bool)
 
 
 def run(highs: highspy.Highs, deadline: Deadline) -> highspy.HighsSolution:

@@ -16,12 +16,19 @@ from certsep.exact.matrix import Indices
 from certsep.exact.simplex import Slack
 from certsep.search import tuning
 from certsep.search.engines.barrier import near_plane
-from certsep.search.engines.highs_calls import add_columns, require, run, with_rows
+from certsep.search.engines.highs_calls import (
+    FREE,
+    add_columns,
+    are_basic,
+    require,
+    run,
+    use_primal_simplex,
+    with_rows,
+)
 from certsep.search.float_system import Proposal
 from certsep.search.subproblem import Subproblem
 
 _Status = highspy.HighsBasisStatus
-_PRIMAL_SIMPLEX = 4
 
 
 def solve_linear(problem: Subproblem) -> Proposal:
@@ -35,7 +42,7 @@ def solve_linear(problem: Subproblem) -> Proposal:
     while len(wanted := model.solve()):
         model.add(wanted)
         if problem.norm != 1:  # new columns at zero leave the basis feasible
-            require(model.highs.setOptionValue("simplex_strategy", _PRIMAL_SIMPLEX))
+            use_primal_simplex(model.highs)
     if model.highs.getInfo().simplex_iteration_count > tuning.STALE_STEPS:
         require(model.highs.setBasis(model.highs.getBasis()))  # which is then factored afresh
         model.solve()
@@ -62,7 +69,7 @@ class _Model:
             self._sizes = np.tile(np.sqrt(scales.min()) / scales, 2)
             lower, upper = np.r_[lower, -np.inf], np.r_[upper, self._sizes.max()]
         self.highs = with_rows(problem.deadline, lower, upper, {})
-        add_columns(self.highs, -problem.membership.T, -1, (-np.inf, np.inf))
+        add_columns(self.highs, -problem.membership.T, -1, FREE)
         self._values, self._columns = np.zeros(len(self._sizes)), np.zeros(0, dtype=np.intp)
         self._weights = np.zeros(n)
 
@@ -159,7 +166,7 @@ class _Model:
         else:
             firm, bounds = np.r_[firm, n], np.r_[np.zeros(len(firm)), self._sizes.max()]
         self._bound_rows(firm, bounds, bounds)
-        require(self.highs.setOptionValue("simplex_strategy", _PRIMAL_SIMPLEX))
+        use_primal_simplex(self.highs)
         self.resume()
         self.solve()
         self._weights = np.zeros(n)
@@ -169,14 +176,13 @@ class _Model:
     def proposal(self) -> Proposal:
         """Read off the basis of the weights' programme, which is the complement of this one."""
         basis, values, (n, d) = self.highs.getBasis(), self._values, self._points.shape
-        is_basic = np.array([status == _Status.kBasic for status in basis.col_status], dtype=bool)
         sides = np.r_[
             np.zeros(self._n_groups, dtype=int), np.where(self._is_box & (values > 0), 1, -1)
         ]
         listed = np.r_[np.arange(self._n_groups), self._columns + self._n_groups]
-        loose = np.delete(np.arange(len(sides)), listed[is_basic])
+        loose = np.delete(np.arange(len(sides)), listed[are_basic(basis.col_status)])
         slacks = tuple(map(Slack, loose.tolist(), sides[loose].tolist()))
-        rows = np.flatnonzero([status != _Status.kBasic for status in basis.row_status[:n]])
+        rows = np.flatnonzero(~are_basic(basis.row_status[:n]))
         normal = values if self._is_box else values[:d] - values[d:]
         return Proposal(rows, self._weights[rows], normal, slacks)
 

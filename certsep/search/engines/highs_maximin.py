@@ -11,11 +11,17 @@ import numpy as np
 from certsep.exact.float_view import Floats
 from certsep.exact.matrix import Mask
 from certsep.runtime.deadline import Deadline
-from certsep.search.engines.highs_calls import add_columns, require, run, with_rows
+from certsep.search.engines.highs_calls import (
+    FREE,
+    add_columns,
+    are_basic,
+    require,
+    run,
+    use_primal_simplex,
+    with_rows,
+)
 
 _Status = highspy.HighsBasisStatus
-_FREE = -np.inf, np.inf
-_PRIMAL_SIMPLEX = 4
 
 
 class Basis(NamedTuple):
@@ -41,7 +47,7 @@ def over_box(table: Floats, deadline: Deadline) -> Floats:
     if not sizes.all():
         return np.zeros(table.shape[1])
     highs = with_rows(deadline, np.zeros(n), np.full(n, np.inf), {})
-    add_columns(highs, -sizes.min() / sizes, -1, _FREE)
+    add_columns(highs, -sizes.min() / sizes, -1, FREE)
     add_columns(highs, table / sizes, bounds=(-1, 1))
     return np.array(run(highs, deadline).col_value[1:])
 
@@ -54,10 +60,12 @@ def over_mixtures(
     The start may be empty. If it is feasible, as after columns are added, the primal simplex
     method resumes from it, and otherwise the dual one.
     """
-    n, options = len(table), {"simplex_strategy": _PRIMAL_SIMPLEX} if is_feasible else {}
-    highs = with_rows(deadline, np.r_[np.zeros(n), 1], np.r_[np.full(n, np.inf), 1], options)
-    add_columns(highs, -np.ones((n, 1)), -1, _FREE)
-    add_columns(highs, signs[:, None], 0, _FREE)
+    n = len(table)
+    highs = with_rows(deadline, np.r_[np.zeros(n), 1], np.r_[np.full(n, np.inf), 1], {})
+    if is_feasible:
+        use_primal_simplex(highs)
+    add_columns(highs, -np.ones((n, 1)), -1, FREE)
+    add_columns(highs, signs[:, None], 0, FREE)
     add_columns(highs, np.vstack([table, np.ones(table.shape[1])]))
     if start.rows.any():
         basis = highspy.HighsBasis()
@@ -66,8 +74,7 @@ def over_mixtures(
         require(highs.setBasis(basis))
     solution, basis = run(highs, deadline), highs.getBasis()
     values, weights = np.array(solution.col_value), np.array(solution.row_dual[:n])
-    rows = np.array([status != _Status.kBasic for status in basis.row_status[:n]])
-    columns = np.array([status == _Status.kBasic for status in basis.col_status[2:]])
+    rows, columns = ~are_basic(basis.row_status[:n]), are_basic(basis.col_status[2:])
     n_steps = highs.getInfo().simplex_iteration_count
     return Mixture(values[2:], values[1], weights, Basis(rows, columns), n_steps)
 
