@@ -34,6 +34,13 @@ def narrowed(integers: Sequence[int] | Integers) -> Integers:
         return np.asarray(_as_ints(cells))  # a NumPy integer among them would overflow later
 
 
+def negatable(cells: Integers) -> Integers:
+    """Widen machine integers so that each has a negative. Floats and objects have one already."""
+    if cells.dtype.kind in "fO":
+        return cells
+    return cells.astype(np.int64 if bit_length(cells) < 63 else object)
+
+
 def long_integer(value: int) -> int:
     """Return an integer that multiplies quickly at any length. ``int`` turns it back."""
     return cast(int, fmpz(value))

@@ -21,6 +21,16 @@ MAX_PRECISION = 2**13
 MAX_GRID_CELLS = 2**12
 MAX_RANDOM_CELLS = 10**8
 MAX_TASKS = 5000
+MAX_JOINT_CLASSES = 100  # of one argmax layer, whose work grows with their cube
+MAX_ROWS_BY_CLASSES = 10**7  # in a multinomial or ordinal regression
+MAX_FITTED_WIDTH = 10_000  # of a max-margin layer
+
+# One file for Coq. ``docs/coq.md`` lists these.
+MAX_COQ_THEOREMS = 200
+MAX_COQ_NUMBERS = 100_000
+MAX_COQ_BITS = 2**14  # of one number, past which Coq's stack can overflow
+MAX_COQ_TOTAL_BITS = 2**22
+MAX_COQ_WORK = 2 * 10**10  # products of a bit with a bit
 
 
 def require_cells(shape: Sequence[int], what: str, most: int | None = None) -> None:

@@ -27,8 +27,6 @@ from certsep.network.model import Network
 from certsep.problem import Label, Pair
 from certsep.runtime import limits
 
-_MOST_PAIRS = 10**7  # of a row and a class
-
 
 @dataclass(frozen=True, eq=False)
 class Rows:
@@ -58,7 +56,9 @@ class Rows:
             pair = _pair(classes, kept[at], (2 * sides - 1).astype(np.int8), points, kept[at])
             return cls(family, classes, pair.rows, pair.signs, pair.points, fit_intercept, pair)
         n = len(classes)
-        limits.require_cells((len(kept), n), "the table of rows by classes", _MOST_PAIRS)
+        limits.require_cells(
+            (len(kept), n), "the table of rows by classes", limits.MAX_ROWS_BY_CLASSES
+        )
         pair = _pair(classes, kept * n + own, np.ones(len(kept), np.int8), points, kept)
         distances = np.abs(own[:, None] - np.arange(n))
         at, rivals = np.nonzero(distances == 1 if family == ORDINAL else distances)
@@ -142,14 +142,9 @@ def _differences(
     width, n_entries = features.n_columns, len(entries_of(features)[0])
     limits.require_cells((2 * n_classes, n_entries), "the model", limits.MAX_TABLE_CELLS)
     rows, columns, cells = entries_of(features.take(at))
-    if cells.dtype.kind != "f":  # so that each has a negative
-        cells = cells.astype(np.int64 if _are_short(cells) else object)
+    cells = linear.negatable(cells)
     blocks = np.r_[own[rows], rivals[rows]] - 1
     rows, columns, stays = np.tile(rows, 2), np.tile(columns, 2) + blocks * width, blocks >= 0
     numbers = Matrix(np.concatenate([cells, -cells])[None, stays], features.numbers.denominator)
     shape = len(at), (n_classes - 1) * width
     return from_entries(numbers, rows[stays], columns[stays], shape, "the model")
-
-
-def _are_short(cells: linear.Integers) -> bool:
-    return cells.dtype != object and linear.bit_length(cells) < 63

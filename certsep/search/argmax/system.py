@@ -15,7 +15,7 @@ import numpy as np
 from certsep.exact.argmax import ArgmaxSystem, Rivals
 from certsep.exact.assemble import with_ones
 from certsep.exact.cycles import Cycle, Edge, circulation_within, least_mean_cycle
-from certsep.exact.linear import Integers, bit_length
+from certsep.exact.linear import Integers, negatable
 from certsep.exact.matrix import ExactMatrix, ExactRows, Indices, Mask, Matrix, Rows
 from certsep.exact.sparse_matrix import require_room
 from certsep.exact.system import FilteredSystem, Plane, Residual, Weights
@@ -44,8 +44,7 @@ class _Selection(ExactRows):
 
 def _spread(cells: Integers, rivals: Rivals, rows: Rows) -> Integers:
     """Put each row's point in the place of its class, and negated in that of its rival."""
-    if cells.dtype.kind in "iu":
-        cells = cells.astype(np.int64 if bit_length(cells) < 63 else object)
+    cells = negatable(cells)
     _, own, others = rivals.parts(rows)
     table = np.zeros((len(rows), rivals.n_classes, cells.shape[1]), dtype=cells.dtype)
     table[range(len(rows)), own], table[range(len(rows)), others] = cells, -cells
