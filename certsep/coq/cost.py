@@ -1,17 +1,12 @@
-"""What an exported file would cost Coq, whose integers are lists of bits; and the limits on it."""
+"""What an exported file would cost Coq, whose integers are lists of bits."""
 
 import math
 from dataclasses import dataclass
 
 from certsep.coq.syntax import Table, length
 from certsep.errors import InputError
+from certsep.runtime import limits
 from certsep.runtime.text import option
-
-MOST_THEOREMS = 200
-MOST_NUMBERS = 100_000
-MOST_BITS = 2**14  # of one number, past which Coq's stack can overflow
-MOST_TOTAL_BITS = 2**22
-MOST_WORK = 2 * 10**10  # products of a bit with a bit
 
 
 def shorter() -> str:
@@ -21,7 +16,7 @@ def shorter() -> str:
 
 def require_few(n_theorems: int) -> None:
     """Refuse a bundle of too many certificates."""
-    _require(n_theorems, MOST_THEOREMS, "theorems")
+    _require(n_theorems, limits.MAX_COQ_THEOREMS, "theorems")
 
 
 @dataclass
@@ -34,7 +29,7 @@ class Cost:
 
     def expect(self, numbers: int) -> None:
         """Require room for this many more numbers."""
-        _require(self.numbers + numbers, MOST_NUMBERS, "numbers or more")
+        _require(self.numbers + numbers, limits.MAX_COQ_NUMBERS, "numbers or more")
 
     def count(self, numbers: int) -> None:
         """Add numbers, before they are made."""
@@ -44,20 +39,24 @@ class Cost:
     def read(self, table: Table, hint: str = "") -> int:
         """Add the bits of a table. Return those of an entry, over one common denominator."""
         values = [value for row in table for value in row]
-        _require(max(map(length, values), default=0), MOST_BITS, "bits in one number", hint)
+        _require(
+            max(map(length, values), default=0), limits.MAX_COQ_BITS, "bits in one number", hint
+        )
         self.bits += sum(v.numerator.bit_length() + v.denominator.bit_length() for v in values)
-        _require(self.bits, MOST_TOTAL_BITS, "bits or more in its numbers", hint)
+        _require(self.bits, limits.MAX_COQ_TOTAL_BITS, "bits or more in its numbers", hint)
         common = 1
         for denominator in {value.denominator for value in values}:
             common = math.lcm(common, denominator)
-            _require(common.bit_length(), MOST_BITS, "bits or more in a common denominator")
+            _require(
+                common.bit_length(), limits.MAX_COQ_BITS, "bits or more in a common denominator"
+            )
         sizes = ((v.numerator * common // v.denominator).bit_length() for v in values)
         return max(sizes, default=0)
 
     def multiply(self, times: int, bits: int, other_bits: int, hint: str = "") -> None:
         """Add products of numbers of these lengths."""
         self.work += times * bits * other_bits
-        _require(self.work, MOST_WORK, "bit products or more to compute", hint)
+        _require(self.work, limits.MAX_COQ_WORK, "bit products or more to compute", hint)
 
     def witness(self, parts: Table, rows: int, width: int, bits: int) -> None:
         """Add a witness's part, which multiplies this many rows and whose result is squared."""

@@ -15,9 +15,9 @@ from hypothesis import strategies as st
 import certsep
 from certsep.audit.parts import PARTS
 from certsep.audit.statements import STATEMENTS
-from certsep.coq import cost
 from certsep.coq.proved import MACHINE_CHECKED, SOURCES, source
 from certsep.coq.syntax import comment, decimal
+from certsep.runtime import limits
 
 pytestmark = pytest.mark.usefixtures("workspace")
 
@@ -130,16 +130,16 @@ def test_what_is_not_covered_is_refused_by_name():
 @pytest.mark.parametrize(
     ("limit", "most", "words"),
     [
-        ("MOST_NUMBERS", 7, "8 numbers or more, and the limit is 7"),
-        ("MOST_BITS", 3, "4 bits in one number, and the limit is 3; --margin bounds"),
-        ("MOST_TOTAL_BITS", 10, "bits or more in its numbers"),
-        ("MOST_THEOREMS", 0, "theorems"),
-        ("MOST_WORK", 10, "bit products"),
+        ("MAX_COQ_NUMBERS", 7, "8 numbers or more, and the limit is 7"),
+        ("MAX_COQ_BITS", 3, "4 bits in one number, and the limit is 3; --margin bounds"),
+        ("MAX_COQ_TOTAL_BITS", 10, "bits or more in its numbers"),
+        ("MAX_COQ_THEOREMS", 0, "theorems"),
+        ("MAX_COQ_WORK", 10, "bit products"),
     ],
 )
 def test_what_is_too_large_is_refused(monkeypatch, limit, most, words):
-    assert f"{getattr(cost, limit):,}" in (ROOT / "docs/coq.md").read_text("utf-8")
-    monkeypatch.setattr(cost, limit, most)
+    assert f"{getattr(limits, limit):,}" in (ROOT / "docs/coq.md").read_text("utf-8")
+    monkeypatch.setattr(limits, limit, most)
     Path("line.csv").write_text("x,y\n1,a\n2,a\n3,a\n4,a\n5,b\n6,b\n7,b\n7,b\n")
     assert_refused(export("line.csv"), words)
 

@@ -11,9 +11,9 @@ from in_coq import AXIOMS_OF_THE_REALS, NEEDS_COQ, axioms_in, coqc, printed_by
 
 import certsep
 from certsep import theory
-from certsep.coq.cost import MOST_BITS
 from certsep.coq.proved import MACHINE_CHECKED, SOURCES, source
 from certsep.coq.syntax import decimal, listed, vector
+from certsep.runtime.limits import MAX_COQ_BITS
 
 pytestmark = NEEDS_COQ
 
@@ -163,7 +163,7 @@ def test_the_counterexample_to_claim_a_6_and_an_edit_of_its_layer(workspace):
     assert_rejected_with(path, "[0.125; 100]", "[0.125; 1]")
 
 
-@pytest.mark.parametrize(("bits", "width"), [(MOST_BITS, 1), (2, 5000)])
+@pytest.mark.parametrize(("bits", "width"), [(MAX_COQ_BITS, 1), (2, 5000)])
 def test_the_longest_number_and_a_wide_row_fit_coqs_stack(workspace, bits, width):
     first, zeros = Decimal(1 - 2**bits), ",0" * (width - 1)
     (workspace / "deep.csv").write_text(f"{first}{zeros},a\n0{zeros},a\n1{zeros},b\n")

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from certsep.claims.envelope import Proof, Result
-from certsep.claims.joint.claim import MOST_CLASSES, name_classes
+from certsep.claims.joint.claim import name_classes
 from certsep.claims.margin import Margin, describe_margin
 from certsep.claims.separability.claim import Claim
 from certsep.exact.linear import Integers
@@ -19,6 +19,7 @@ from certsep.exact.norms import DUAL_NORM, squared_norm
 from certsep.exact.system import Plane
 from certsep.network.layer import Layer, names_in_problem, parameters_of
 from certsep.problem import Label
+from certsep.runtime.limits import MAX_JOINT_CLASSES
 from certsep.runtime.text import count
 
 _KEEP_ORDER = ("linear", "sigmoid", "tanh")
@@ -40,7 +41,7 @@ class Scores(NamedTuple):
     def ending(cls, layer: Layer) -> Scores | None:
         """Take a network's last layer, if its outputs are in the order of linear scores."""
         kind, activation = names_in_problem(layer)
-        if kind != "dense" or activation not in _KEEP_ORDER or layer.n_outputs > MOST_CLASSES:
+        if kind != "dense" or activation not in _KEEP_ORDER or layer.n_outputs > MAX_JOINT_CLASSES:
             return None
         weight, bias = parameters_of(layer)
         return cls.of(weight.dense(), bias)

@@ -5,12 +5,12 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from certsep.claims.classifier.claim import Scores
-from certsep.claims.joint.claim import MOST_CLASSES
 from certsep.errors import InputError
 from certsep.exact.convert import as_dense, is_sequence
 from certsep.network.layer import join
 from certsep.network.model import Network, fitted_to, graph_of
 from certsep.problem import Label, Problem, encode_labels, label_name
+from certsep.runtime.limits import MAX_JOINT_CLASSES
 from certsep.runtime.text import count, in_command, option, quoted
 
 
@@ -31,9 +31,9 @@ class Classifier(NamedTuple):
         if len(labels) == 1:
             problem.only_pair()
         classes, n_scores = self.classes or labels, len(self.scores.coef)
-        if n_scores > MOST_CLASSES:
+        if n_scores > MAX_JOINT_CLASSES:
             raise InputError(
-                f"the classifier has {n_scores:,} classes; the limit is {MOST_CLASSES}"
+                f"the classifier has {n_scores:,} classes; the limit is {MAX_JOINT_CLASSES}"
             )
         if max(n_scores, 2) != len(classes):
             whose = "it has" if self.classes else "the labels have"
@@ -110,8 +110,8 @@ def _from_network(model: Network, network: Network) -> Classifier:
         cut = option("until") if in_command() else "network.until(...)"
         raise InputError(
             f"the classifier ends in {model.layers[-1]!r}, and not in scores; its last layer must "
-            f"be dense, with at most {MOST_CLASSES} outputs and the activation linear, sigmoid or "
-            f"tanh, so cut it before any other with {cut}"
+            f"be dense, with at most {MAX_JOINT_CLASSES} outputs and the activation linear, "
+            f"sigmoid or tanh, so cut it before any other with {cut}"
         )
     if not network.layers:
         return Classifier(scores, model[:-1])

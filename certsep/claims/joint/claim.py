@@ -9,8 +9,6 @@ from certsep.claims.separability.claim import Claim, Witness, layers_of
 from certsep.problem import Label
 from certsep.runtime.text import count, listing, printable
 
-MOST_CLASSES = 100  # the work grows with their cube
-
 
 @dataclass(frozen=True, repr=False)
 class JointClaim(Claim):

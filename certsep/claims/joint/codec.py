@@ -7,12 +7,13 @@ from typing import Any, TypeVar
 
 from certsep.claims.envelope import Json
 from certsep.claims.fields import Fields
-from certsep.claims.joint.claim import MOST_CLASSES, JointClaim, JointWitness
+from certsep.claims.joint.claim import JointClaim, JointWitness
 from certsep.claims.separability import codec as pairs
 from certsep.claims.witnesses import decode_precision, decode_weights, encode_table
 from certsep.exact.numbers import integer_from_hex, to_hex
 from certsep.exact.system import Plane
 from certsep.problem import Label
+from certsep.runtime.limits import MAX_JOINT_CLASSES
 
 KINDS = ("jointly-separable", "jointly-inseparable")
 WITNESSES = ("exact", "enclosure", "inverse", "piecewise")
@@ -61,8 +62,8 @@ def decode(
 
 def require_classes(classes: Sequence[Label]) -> None:
     """Refuse classes that no argmax layer here can have."""
-    if not 2 <= len(classes) <= MOST_CLASSES or any(label is None for label in classes):
-        raise ValueError(f"there must be from 2 to {MOST_CLASSES} classes, none of them null")
+    if not 2 <= len(classes) <= MAX_JOINT_CLASSES or any(label is None for label in classes):
+        raise ValueError(f"there must be from 2 to {MAX_JOINT_CLASSES} classes, none of them null")
 
 
 def decode_layer(

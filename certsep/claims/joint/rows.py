@@ -9,7 +9,6 @@ from dataclasses import dataclass
 import numpy as np
 
 from certsep.claims.digest import problem_digest
-from certsep.claims.joint.claim import MOST_CLASSES
 from certsep.claims.separability.claim import Witness
 from certsep.claims.separability.inverse import Equations
 from certsep.claims.separability.rows import system_to_verify
@@ -19,6 +18,7 @@ from certsep.exact.matrix import Indices, Rows
 from certsep.network.model import Network
 from certsep.problem import Label, Pair, Problem, label_name
 from certsep.runtime.deadline import Deadline
+from certsep.runtime.limits import MAX_JOINT_CLASSES
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,10 +32,10 @@ class Sample:
     @classmethod
     def of(cls, problem: Problem, classes: Sequence[Label]) -> Sample:
         """Take the rows that have these labels, as files name them."""
-        if len(classes) > MOST_CLASSES:
+        if len(classes) > MAX_JOINT_CLASSES:
             raise InputError(
                 f"there are {len(classes):,} classes ({problem.listing()}), and the limit for one "
-                f"argmax layer is {MOST_CLASSES}; are these the right labels?"
+                f"argmax layer is {MAX_JOINT_CLASSES}; are these the right labels?"
             )
         places = {label_name(label): code for code, label in enumerate(classes)}
         codes = np.array([places.get(name, -1) for name in problem.names])[problem.codes]

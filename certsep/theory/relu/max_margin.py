@@ -12,7 +12,7 @@ from certsep.exact.arguments import whole
 from certsep.exact.float_view import Floats
 from certsep.exact.matrix import Indices
 from certsep.runtime.deadline import Deadline
-from certsep.runtime.limits import MAX_TABLE_CELLS, require_cells
+from certsep.runtime.limits import MAX_FITTED_WIDTH, MAX_TABLE_CELLS, require_cells
 from certsep.runtime.text import argument
 from certsep.theory.proposals import attempt
 from certsep.theory.relu.column_generation import ColumnGeneration
@@ -25,16 +25,15 @@ from certsep.theory.sample import Sample
 
 _METHOD = "max-margin"
 _TRAINED_WIDTH = 32
-_MOST_NEURONS = 10_000
 
 
 def max_margin(sample: Sample, width: int | None) -> Fitted:
     """Build a layer of exactly this width, or by default of as many neurons as the search used."""
     if width is not None:
         width = whole("width", width, 1)
-        if width > _MOST_NEURONS:
+        if width > MAX_FITTED_WIDTH:
             raise InputError(
-                f"{argument('width')} is {width:,}, and the limit is {_MOST_NEURONS:,}"
+                f"{argument('width')} is {width:,}, and the limit is {MAX_FITTED_WIDTH:,}"
             )
         for side, what in ((len(sample), "output"), (sample.points.dimension, "weight matrix")):
             require_cells((side, width), f"the {what} of the layer", MAX_TABLE_CELLS)
