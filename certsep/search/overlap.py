@@ -30,9 +30,6 @@ from certsep.search.peeling import decide_peeled
 from certsep.search.subproblem import Subproblem
 
 _Weights = dict[int, Fraction]
-# A column of a level is a flag, or is non-zero in under a hundredth of the rows. Elimination in
-# Python beats FLINT's on the whole table while a row has few of them, and there are few others.
-_THIN, _MOST_LEVELS_A_ROW, _MOST_COVARIATES = 100, 12, 48
 
 
 def _all_at_once(points: ExactMatrix, signs: Signs, deadline: Deadline) -> dict[int, int] | None:
@@ -84,9 +81,10 @@ def split(system: ExactSystem, deadline: Deadline, twins: Rows = ()) -> Split:
 def _is_fixed_effects(table: SparseMatrix) -> bool:
     """Whether elimination will leave a sparse table sparse."""
     counts, is_other = np.bincount(table.columns), np.abs(table.cells) != table.numbers.denominator
-    is_covariate = (np.bincount(table.columns, is_other) > 0) & (_THIN * counts > table.n_rows)
-    has_few_levels = counts[~is_covariate].sum() <= _MOST_LEVELS_A_ROW * table.n_rows
-    return bool(has_few_levels and is_covariate.sum() <= _MOST_COVARIATES)
+    is_common = tuning.LEVEL_RARITY * counts > table.n_rows
+    is_covariate = (np.bincount(table.columns, is_other) > 0) & is_common
+    has_few_levels = counts[~is_covariate].sum() <= tuning.MOST_LEVELS_A_ROW * table.n_rows
+    return bool(has_few_levels and is_covariate.sum() <= tuning.MOST_COVARIATES)
 
 
 def _first_of_each(points: ExactMatrix, signs: Signs) -> Indices:

@@ -4,7 +4,7 @@ Every candidate meets the same exact test, so a step that fails, or lies, costs 
 step for each norm is exact, and cannot fail.
 """
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import NamedTuple, cast
 
 from certsep.exact.linear import objects
@@ -92,4 +92,12 @@ def follow(run: Run, *, unless_faint: bool = False) -> None:
 def decide(points: ExactMatrix, signs: Signs, deadline: Deadline) -> Incumbent:
     """Find a direction that gives every row its sign strictly, or weights that cancel."""
     follow(run := Run(FilteredSystem.of(points, signs, False), _VERDICT, deadline))
+    return run.best
+
+
+def decide_from(nearby: Sequence[int], system: FilteredSystem, deadline: Deadline) -> Incumbent:
+    """Do the same from a direction that nearly serves. An overlap may come without its weights."""
+    run = Run(system, _VERDICT, deadline, needs_weights=False)
+    run.nearby = nearby
+    follow(run)
     return run.best

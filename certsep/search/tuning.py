@@ -46,6 +46,10 @@ SLOW_ROUNDS = 3
 """After this many small overlaps a factor is being found a level at a time, so one LP is tried."""
 BALANCE_ROWS_A_COLUMN = 40
 """The size of that LP's sample, enough to hold most levels in both classes."""
+LEVEL_RARITY = 100
+"""A column is taken for a level's if it is a flag, or is used by at most one of so many rows."""
+MOST_LEVELS_A_ROW, MOST_COVARIATES = 12, 48
+"""Up to both, sparse elimination in Python beats FLINT's on the whole table."""
 
 # Preconditioning.
 

@@ -23,11 +23,9 @@ from certsep.exact.scaling import view_of
 from certsep.exact.span import PRIME, DenseSpan, Span, SparseSpan, is_not_zero, matrix_of
 from certsep.exact.system import ExactSystem, FilteredSystem, Signs
 from certsep.runtime.deadline import Deadline
-from certsep.search.options import Options
 from certsep.search.overlap import Split
 from certsep.search.peeling import decide_peeled
-from certsep.search.plan import follow
-from certsep.search.run import Run
+from certsep.search.plan import decide_from
 
 _MOST_SUMS, _MOST_TERMS = 12, 6  # beyond which they explain nothing
 
@@ -252,14 +250,8 @@ def _decide(
     if not isinstance(points, Matrix):
         return decide_peeled(points, signs, deadline)
     view = view_of(points if near is None else Matrix(near), shift=False)
-    system, options = (
-        FilteredSystem(points, signs, False, view),
-        Options(fit_intercept=False, margin="skip"),
-    )
-    run = Run(system, options, deadline, needs_weights=False)
-    run.nearby = nearby
-    follow(run)
-    return run.best.plane.coef if run.best.plane else None, run.best.support
+    found = decide_from(nearby, FilteredSystem(points, signs, False, view), deadline)
+    return found.plane.coef if found.plane else None, found.support
 
 
 def _rounded(matrix: ExactMatrix) -> Floats | None:
