@@ -20,11 +20,11 @@ from certsep.runtime.text import NameRows
 from certsep.search.options import Options, seconds
 from certsep.theory.relu.construction import Construction, TooLargeError, bits_a_point, build
 from certsep.theory.relu.cover import Cover, cover_of
+from certsep.theory.relu.fitted import goal_for, sides_of
 from certsep.theory.sample import Sample, Scales
 from certsep.theory.sigmoid.slabs import Slabs, one_projection
 
 _INSEPARABLE = Margin(Fraction(0), Fraction(0), 2)
-_EXACT_UP_TO = 64  # neurons; on wider layers the last digits cost far more than all the rest
 
 # What an audit does unasked. Each is a few seconds, and counts work so that no clock decides a row.
 _MOST_READOUT_WORK = 25 * 10**9  # bit operations of Algorithm 2
@@ -86,12 +86,6 @@ class Subject:
             problem = Problem(pair.points, pair.classes, (pair.signs > 0).astype(int))
         points = exact_outputs(self.before, problem.points, deadline)
         return dataclasses.replace(problem, points=points)
-
-    def tasks(self, depth: int) -> list[Task]:
-        """List the two classes, or each of more against the rest."""
-        if self.codes is None and len(self.problem.classes) > 2:
-            return [Task(None, code, depth) for code in range(len(self.problem.classes))]
-        return [Task(*(self.codes or (0, 1)), depth)]
 
 
 class Auditor:
@@ -160,13 +154,14 @@ class Auditor:
         subject = self.subject
         network = Network(subject.before.layers + layer.layers)
         width = layer.layers[-1].n_outputs if layer.layers else self.sample.points.dimension
-        goal = goal or ("auto" if width <= _EXACT_UP_TO else "bounds")
+        goal = goal or goal_for(width)
         margins, proofs = [], []
-        for task in subject.tasks(len(network)):
+        for sides in sides_of(subject.problem, subject.codes):
             self.deadline.tick()
             limits = self.options.time_limit, self.deadline.remaining()
             limit = min(each for each in limits if each is not None)
             options = Options(margin=goal, time_limit=limit if limit < float("inf") else None)
+            task = Task(*sides, len(network))
             batch = Batch(subject.problem, network, options, [task], subject.notes)
             _, proved, stopped = batch.run(lambda doing: self.deadline.show(f"{name}: {doing}"), 0)
             if stopped:

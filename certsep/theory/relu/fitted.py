@@ -91,12 +91,21 @@ def certify_layer(
     notes: Mapping[str, Any] | None = None,
 ) -> list[Certificate]:
     """Find the best margin after a layer: between two classes, or of each against the rest."""
-    options = Options(margin="auto" if network.layers[-1].n_outputs <= _EXACT_UP_TO else "bounds")
-    if codes is None and len(problem.classes) > 2:
-        pairs = [problem.pair(None, code) for code in range(len(problem.classes))]
-    else:
-        pairs = [problem.pair(*(codes or (0, 1)))]
+    options = Options(margin=goal_for(network.layers[-1].n_outputs))
+    pairs = [problem.pair(*sides) for sides in sides_of(problem, codes)]
     return [prove(pair, network, options, deadline, notes or {}) for pair in pairs]
+
+
+def goal_for(width: int) -> str:
+    """Return how far the margin on this many features is worth pinning down."""
+    return "auto" if width <= _EXACT_UP_TO else "bounds"
+
+
+def sides_of(problem: Problem, codes: tuple[int, int] | None) -> list[tuple[int | None, int]]:
+    """List the two classes, or each of more against the rest, which is None."""
+    if codes is None and len(problem.classes) > 2:
+        return [(None, code) for code in range(len(problem.classes))]
+    return [codes or (0, 1)]
 
 
 @np.errstate(all="ignore")
