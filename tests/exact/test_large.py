@@ -22,7 +22,8 @@ from stored_tables import assert_error_bound_holds, assert_lowest_is_exact, tabl
 
 import certsep
 from certsep.exact import lifting, limbs, linear, scaling, sparse_matrix, square_solve
-from certsep.exact.matrix import Matrix, float_rows
+from certsep.exact.float_rows import float_rows
+from certsep.exact.matrix import Matrix
 from certsep.exact.scaling import view_of
 from certsep.exact.sparse_matrix import SparseMatrix
 from certsep.runtime import limits
