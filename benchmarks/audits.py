@@ -1,10 +1,10 @@
 """Time audits, and the refuting of false bounds: python benchmarks/audits.py [NAME ...]."""
 
 import sys
-import time
 from collections.abc import Callable
 from typing import Any
 
+from timing import timed
 from workloads import ROOT, MissingDataError, mnist, public
 
 import certsep
@@ -37,9 +37,7 @@ def audits(*names: str) -> None:
         except MissingDataError as error:
             print(f"{name}: skipped, since {error}")
             continue
-        start = time.perf_counter()
-        found = certsep.audit.audit_data(X, y)
-        seconds = time.perf_counter() - start
+        found, seconds = timed(certsep.audit.audit_data, X, y)
         too_large = sum("too large" in each.hypotheses for each in found.findings)
         print(f"{name}: {seconds:.1f} s, {found!r}, {too_large} too large")
         print("  four margins:", *(q and q.digits(4) for q in found.margins.in_order), flush=True)
@@ -47,9 +45,8 @@ def audits(*names: str) -> None:
 
 def _refute() -> None:
     for ratio in FALSE_BOUNDS:
-        start = time.perf_counter()
-        found = certsep.audit.tighten(ratio)
-        print(f"{ratio.__name__}: {found!r}, {time.perf_counter() - start:.1f} s", flush=True)
+        found, seconds = timed(certsep.audit.tighten, ratio)
+        print(f"{ratio.__name__}: {found!r}, {seconds:.1f} s", flush=True)
 
 
 if __name__ == "__main__":

@@ -1,12 +1,12 @@
 """Measure how long Coq takes to check an exported theorem: python benchmarks/coq_export.py."""
 
 import shutil
-import subprocess
 import sys
 import tempfile
-import time
+from functools import partial
 from pathlib import Path
 
+from timing import command_seconds
 from workloads import ROOT
 
 sys.path.insert(0, str(ROOT / "tests"))
@@ -21,12 +21,6 @@ CASES = {
 }
 
 
-def _seconds(folder: str, *command: str | Path) -> float:
-    start = time.perf_counter()
-    subprocess.run(command, cwd=folder, check=True, capture_output=True)
-    return time.perf_counter() - start
-
-
 def coq(*names: str) -> None:
     """Time the export, coqc and, beside them, the standalone checker."""
     certsep = [sys.executable, "-m", "certsep"]
@@ -37,16 +31,17 @@ def coq(*names: str) -> None:
             print(f"{name}: skipped, since it needs coqc and {table}")
             continue
         with tempfile.TemporaryDirectory() as folder:
+            run = partial(command_seconds, folder=folder)
             data = [table, "--network", "net.npz"] if has_layer else [table]
             if has_layer:
                 compact = ["--method", "compact", "-o", "net.npz"]
-                _seconds(folder, *certsep, "construct", "relu", table, *compact)
-            _seconds(folder, *certsep, "certify", *data, "-o", "cert.json")
-            _seconds(folder, *certsep, "export", *data, "-o", "problem.json")
+                run(*certsep, "construct", "relu", table, *compact)
+            run(*certsep, "certify", *data, "-o", "cert.json")
+            run(*certsep, "export", *data, "-o", "problem.json")
             theorem = ["--certificate", "cert.json", "--coq", "claim.v"]
-            export = _seconds(folder, *certsep, "export", *data, *theorem)
-            check = _seconds(folder, "coqc", "claim.v")
-            peer = _seconds(folder, *checker, "cert.json", "problem.json")
+            export = run(*certsep, "export", *data, *theorem)
+            check = run("coqc", "claim.v")
+            peer = run(*checker, "cert.json", "problem.json")
             size = Path(folder, "claim.v").stat().st_size // 1000
         times = f"export {export:.1f} s, coqc {check:.1f} s (target {target} s)"
         print(f"{name}: {size} kB, {times}, checker.py {peer:.2f} s", flush=True)

@@ -1,7 +1,6 @@
 """Separability by depth: MNIST through an MLP, and sentences through a pretrained transformer."""
 
 import itertools
-import subprocess
 import sys
 import tempfile
 import time
@@ -10,6 +9,7 @@ from typing import Any
 
 import numpy as np
 from sklearn.svm import SVC
+from timing import command_seconds, timed
 from workloads import MissingDataError, public
 
 import certsep
@@ -42,18 +42,15 @@ def depth(scheme: Any = "ovo") -> None:
     with np.load(public("mnist.npz")) as arrays:
         pixels, y = arrays["X_train"][:3000].reshape(-1, 784), arrays["y_train"][:3000]
     X, network = pixels / np.float32(255), certsep.Network.load(path)
-    start = time.perf_counter()
-    result = certsep.certify_layers(X, y, network, scheme)
-    seconds = time.perf_counter() - start
+    result, seconds = timed(certsep.certify_layers, X, y, network, scheme)
     print(f"{scheme}: {result!r}, {seconds:.1f} s", flush=True)
     if scheme != "ovo":
         return
     with tempfile.TemporaryDirectory() as folder:
         np.savez(data := Path(folder, "digits.npz"), X=X, y=y)
         command = ["-m", "certsep", "certify", data, "--network", path, "--layer", "all"]
-        start = time.perf_counter()
-        subprocess.run([sys.executable, *command], check=True, capture_output=True)
-        print(f"ovo by the command, with its cautions: {time.perf_counter() - start:.1f} s")
+        seconds = command_seconds(sys.executable, *command)
+        print(f"ovo by the command, with its cautions: {seconds:.1f} s")
     # The last layer is left out, since libsvm takes most of a minute on its three overlaps.
     weights = [(np.array(x.weight, float), np.array(x.bias, float)) for x in network.layers[:-1]]
     start, tables = time.perf_counter(), [X]
@@ -81,10 +78,7 @@ def sentences() -> None:
     tokens = AutoTokenizer.from_pretrained(ENCODER)(texts, padding=True, return_tensors="pt")
     model = AutoModel.from_pretrained(ENCODER)
     for pool in ("mean", "first"):
-        start = time.perf_counter()
-        activations = certsep.record_activations(model, tokens, pool=pool)
-        recorded = time.perf_counter()
-        result = certsep.certify_layers(activations, y, margin="bounds")
-        times = f"recorded in {recorded - start:.1f} s"
-        times += f", proved in {time.perf_counter() - recorded:.1f} s"
+        activations, recording = timed(certsep.record_activations, model, tokens, pool=pool)
+        result, proving = timed(certsep.certify_layers, activations, y, margin="bounds")
+        times = f"recorded in {recording:.1f} s, proved in {proving:.1f} s"
         print(f"{len(texts)} sentences, pool={pool}: {times}\n{result}", flush=True)

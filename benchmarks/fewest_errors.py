@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 from scipy.optimize import Bounds, LinearConstraint, milp
+from timing import timed
 from workloads import Data, MissingDataError, gaussian, public
 
 import certsep
@@ -53,9 +54,8 @@ def errors(*names: str) -> None:
     """Time the default effort, weigh its proof, and time the standalone checker on that."""
     certsep.fewest_errors(*gaussian(50, 2, 0, flipped=0.2))  # so that no import is timed
     for name, X, y in _loaded(names):
-        start = time.perf_counter()
-        found = certsep.fewest_errors(X, y)
-        figures = [f"{found.lower} to {found.upper} in {time.perf_counter() - start:.2f} s"]
+        found, seconds = timed(certsep.fewest_errors, X, y)
+        figures = [f"{found.lower} to {found.upper} in {seconds:.2f} s"]
         with tempfile.TemporaryDirectory() as folder:
             cert, problem = Path(folder, "cert"), Path(folder, "problem")
             found.save(cert)
@@ -81,8 +81,8 @@ def errors_peer(*names: str) -> None:
         n, signs = len(y), np.where(y == y[0], 1, -1)[:, None]
         rows = sparse.hstack([signs * np.c_[points, np.ones(n)], BIG_M * sparse.eye_array(n)])
         is_error = np.arange(rows.shape[1]) > points.shape[1]
-        start = time.perf_counter()
-        result = milp(
+        result, seconds = timed(
+            milp,
             is_error,
             constraints=LinearConstraint(rows, 1),
             integrality=is_error,
@@ -92,7 +92,7 @@ def errors_peer(*names: str) -> None:
         answer = "no answer"
         if result.x is not None:
             answer = f"{np.ceil(result.mip_dual_bound - 1e-6):.0f} to {result.fun:.0f}"
-        print(f"{name}: {answer} in {time.perf_counter() - start:.2f} s", flush=True)
+        print(f"{name}: {answer} in {seconds:.2f} s", flush=True)
 
 
 def _loaded(names: Sequence[str]) -> Iterator[tuple[str, Any, Any]]:

@@ -3,13 +3,13 @@
 import math
 import multiprocessing
 import statistics
-import time
 import warnings
 from collections.abc import Callable
 from multiprocessing.connection import Connection
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from timing import timed
 from workloads import MissingDataError
 
 Answer = Callable[[], Any]  # reads the result, off the clock
@@ -24,6 +24,9 @@ class Result(NamedTuple):
     answer: Any = None
     megabytes: int = 0
     failure: str = ""
+
+    def __str__(self) -> str:
+        return self.failure or f"{self.seconds:.2f} s, {self.megabytes} MB, {self.answer}"
 
 
 def measure(prepare: Callable[[], Task], limit: float) -> Result:
@@ -52,9 +55,8 @@ def _repeat(prepare: Callable[[], Task], pipe: Connection) -> None:
         task = prepare()
         pipe.send(None)
         while len(times) < MOST_RUNS and sum(times) < ENOUGH_SECONDS:
-            start = time.perf_counter()
-            answer = task()
-            times.append(time.perf_counter() - start)
+            answer, taken = timed(task)
+            times.append(taken)
             megabytes = _peak_megabytes()
             pipe.send(Result(statistics.median(times), answer(), megabytes))
     except MissingDataError as error:

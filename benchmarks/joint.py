@@ -80,5 +80,4 @@ def joint(*names: str) -> None:
     """Time `certify_joint` on scikit-learn's digits and on MNIST."""
     for name in names or JOBS:
         result = measure(partial(_prepare, name), limit=2 * MARGIN_SECONDS)
-        figures = f"{result.seconds:.2f} s, {result.megabytes} MB, {result.answer}"
-        print(f"{name}: {result.failure or figures}", flush=True)
+        print(f"{name}: {result}", flush=True)

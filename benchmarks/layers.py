@@ -1,11 +1,10 @@
 """The sections on constructions: separating ReLU layers, and the search for sigmoid structures."""
 
-import time
-from collections.abc import Callable, Iterator
-from functools import partial
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
+from timing import timed
 from workloads import ROOT, MissingDataError, mnist, public
 
 import certsep
@@ -20,7 +19,7 @@ def layers() -> None:
     for name, X, y, methods in _problems():
         for method, width in methods:
             try:
-                built, seconds = _timed(partial(theory.relu_separator, X, y, method, width=width))
+                built, seconds = timed(theory.relu_separator, X, y, method, width=width)
             except certsep.InputError:
                 print(f"{name}, {method}: refused")
                 continue
@@ -31,7 +30,7 @@ def layers() -> None:
             if built.is_least:
                 facts.append("proved least")
             if width:
-                highest, seconds = _timed(partial(theory.margin_ceiling, X, y, width=width))
+                highest, seconds = timed(theory.margin_ceiling, X, y, width=width)
                 facts.append(f"ceiling {highest.digits(4)} in {seconds:.2f} s")
             print(f"{name}, {method}: {', '.join(facts)}", flush=True)
 
@@ -45,7 +44,7 @@ def projections(which: str = "") -> None:
                 shape, dimension=d, n_classes=(2, 3, 10)[seed % 3], seed=seed
             )
             X, y = theory.sample_structure(planted, (2000, 6000)[seed % 2], seed=seed)
-            built, seconds = _timed(partial(theory.sigmoid_classifier, X, y))
+            built, seconds = timed(theory.sigmoid_classifier, X, y)
             recovered += built.n_intervals <= sum(planted.shape)
             times.append(seconds)
         spread = f"median {np.median(times):.1f} s, most {max(times):.1f} s"
@@ -74,8 +73,3 @@ def _problems() -> Iterator[tuple[str, Any, Any, list[tuple[str, int | None]]]]:
         yield "MNIST, 2,000 of 3 and 8", X[:2000], y[:2000], searched
     except MissingDataError as error:
         print(f"the rest is skipped, since {error}")
-
-
-def _timed(job: Callable[[], Any]) -> tuple[Any, float]:
-    start = time.perf_counter()
-    return job(), time.perf_counter() - start

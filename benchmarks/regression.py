@@ -1,6 +1,5 @@
 """Time `detect_separation` on fixed effects, beside one linear programme in floats."""
 
-import time
 from collections.abc import Iterator
 from typing import Any
 
@@ -8,6 +7,7 @@ import numpy as np
 import pandas
 import scipy.sparse
 from scipy.optimize import linprog
+from timing import timed
 
 import certsep
 
@@ -49,13 +49,11 @@ def regression(*names: str) -> None:
     for name, family, frame in panels():
         if names and name.split(",")[0] not in names:
             continue
-        X, y, marks = frame.drop(columns="y"), frame["y"], [time.perf_counter()]
-        result = certsep.detect_separation(X, y, family=family, categorical=list(LEVELS))
-        marks.append(time.perf_counter())
-        certsep.check(result, X, y, categorical=list(LEVELS))
-        marks.append(time.perf_counter())
-        line = "{:.1f} s; to prove and check the statuses {:.1f} s".format(*np.diff(marks))
+        X, y, factors = frame.drop(columns="y"), frame["y"], list(LEVELS)
+        result, finding = timed(certsep.detect_separation, X, y, family=family, categorical=factors)
+        checking = timed(certsep.check, result, X, y, categorical=factors)[1]
+        line = f"{finding:.1f} s; to prove and check the statuses {checking:.1f} s"
         if family in ("binomial", "poisson"):
-            rows = by_linprog(frame, family)
-            line += f"; linprog finds {rows:,} in {time.perf_counter() - marks[-1]:.1f} s"
+            rows, seconds = timed(by_linprog, frame, family)
+            line += f"; linprog finds {rows:,} in {seconds:.1f} s"
         print(f"{name}: {len(result.separated_rows):,} separated rows in {line}", flush=True)

@@ -1,10 +1,8 @@
 """Measure the figures in docs/performance.md: python benchmarks/run.py [SECTION[:NAME,...] ...]."""
 
 import os
-import subprocess
 import sys
 import tempfile
-import time
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
@@ -22,6 +20,7 @@ from networks import networks
 from peers import compare
 from regression import regression
 from solvers import solvers
+from timing import peak_megabytes, seconds, timed
 from workloads import ROOT, WORKLOADS, MissingDataError, gaussian, text_like
 
 import certsep
@@ -42,28 +41,6 @@ PUBLIC = [
 ]
 
 
-def seconds(job: Callable[[], object], repeats: int = 3) -> float:
-    """Return the median time of a few runs."""
-    times = []
-    for _ in range(repeats):
-        start = time.perf_counter()
-        job()
-        times.append(time.perf_counter() - start)
-    return float(np.median(times))
-
-
-def peak_megabytes(*arguments: str, folder: str | None = None) -> int:
-    """Run Python with these arguments, and return its peak memory."""
-    # A child inherits its parent's peak, so a small process in between does the weighing.
-    weigh = (
-        "import resource as r, subprocess as s, sys; "
-        "s.run(sys.argv[1:], check=True, capture_output=True); "
-        "print(r.getrusage(r.RUSAGE_CHILDREN).ru_maxrss // 1024)"
-    )
-    command = [sys.executable, "-S", "-c", weigh, sys.executable, *arguments]
-    return int(subprocess.run(command, cwd=folder, check=True, capture_output=True).stdout)
-
-
 def peers(*names: str) -> None:
     """Time certsep beside float solvers."""
     for name in names or WORKLOADS:
@@ -80,8 +57,7 @@ def cliffs(*names: str) -> None:
             continue
         for label in labels:
             result = measure(partial(_prepare_cliff, name, label), limit=40)
-            figures = f"{result.seconds:.2f} s, {result.megabytes} MB, {result.answer}"
-            print(f"{name}, {label}: {result.failure or figures}", flush=True)
+            print(f"{name}, {label}: {result}", flush=True)
 
 
 def _prepare_cliff(name: str, label: str) -> Task:
@@ -118,9 +94,9 @@ def hard() -> None:
     for solver in SOLVERS:
         times, right = [], 0
         for case in (case for seed in range(20) for case in cases(seed)):
-            start = time.perf_counter()
-            margin = certsep.certify(case.X, case.y, solver=solver).margin
-            times.append(time.perf_counter() - start)
+            found, taken = timed(certsep.certify, case.X, case.y, solver=solver)
+            margin = found.margin
+            times.append(taken)
             exact = (
                 margin and margin.is_exact and case.margin_squared in (None, margin.lower_squared)
             )
@@ -209,28 +185,31 @@ def sweeps() -> None:
         print(f"{trials:,} trials: {peak_megabytes(*command, '--trials', str(trials))} MB")
 
 
+SECTIONS: list[Callable[..., None]] = [
+    peers,
+    cliffs,
+    files,
+    public,
+    hard,
+    targets,
+    digest,
+    layers,
+    projections,
+    sweeps,
+    joint,
+    errors,
+    errors_peer,
+    networks,
+    coq,
+    regression,
+    depth,
+    sentences,
+    audits,
+    solvers,
+]
+
 if __name__ == "__main__":
-    every: list[Callable[..., None]]
-    every = [
-        peers,
-        cliffs,
-        files,
-        public,
-        hard,
-        targets,
-        digest,
-        layers,
-        projections,
-        sweeps,
-        joint,
-    ]
-    every += [errors, errors_peer]
-    every += [networks]
-    every += [coq]
-    every += [regression]
-    every += [depth, sentences]
-    every += [audits, solvers]
-    sections = {section.__name__: section for section in every}
+    sections = {section.__name__: section for section in SECTIONS}
     for argument in sys.argv[1:] or sections:
         name, _, chosen = argument.partition(":")
         print(f"# {name}", flush=True)
