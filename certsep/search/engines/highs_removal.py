@@ -14,10 +14,8 @@ from certsep.exact.float_view import Floats
 from certsep.exact.matrix import Indices, Mask
 from certsep.search import tuning
 from certsep.search.effort import Effort
-from certsep.search.engines.highs_calls import require, run, with_rows
+from certsep.search.engines.highs_calls import require, run, use_primal_simplex, with_rows
 from certsep.search.engines.registry import EngineError
-
-_PRIMAL_SIMPLEX = 4
 
 
 class Solution(NamedTuple):
@@ -105,8 +103,7 @@ class PackingProgramme:
         if not self._highs.getNumCol():
             return Solution(np.zeros(0), prices)
         found = _solve(self._highs, self._effort)
-        # New sets leave the last weights feasible.
-        require(self._highs.setOptionValue("simplex_strategy", _PRIMAL_SIMPLEX))
+        use_primal_simplex(self._highs)  # new sets leave the last weights feasible
         prices[self._rows] = np.clip(-found.prices, 0, 1)
         return Solution(np.clip(found.weights, 0, self._most), prices)
 
