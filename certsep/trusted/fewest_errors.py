@@ -8,7 +8,7 @@ from typing import Any
 
 from certsep.trusted.base import KINDS, Certificate, Kind, Problem, expect, read, require
 from certsep.trusted.kernel import INTERCEPT, least_score, signed_row
-from certsep.trusted.pairs import PLANE, WEIGHTS, check_layers, check_rows, signs_of
+from certsep.trusted.pairs import PLANE, WEIGHTS, check_layers, check_rows, n_features, signs_of
 from certsep.trusted.words import count, scope
 
 Case = dict[int, bool]  # whether each row on the way to a leaf is wrong
@@ -60,7 +60,7 @@ def eliminate(equations: Grid, size: int) -> tuple[Grid, int]:
 
 def check_errors_plane(cert: Certificate, problem: Problem, signs: dict[int, int]) -> None:
     """38. The plane is strictly wrong on the wrong rows, and strictly right on all the others."""
-    width = len(problem.layers[-1].weight.rows) if problem.layers else problem.width
+    width = n_features(problem)
     require(len(cert.coef) == width, "errors-plane", f"the plane needs {width} coefficients")
     flipped = signs | {row: -signs[row] for row in cert.wrong_rows}
     rows = ((i, signed_row(problem, i, flipped[i], True, cert.precision)) for i in signs)
