@@ -18,7 +18,7 @@ from certsep.exact.matrix import Matrix
 from certsep.exact.sparse_matrix import SparseMatrix
 from certsep.network import folding
 from certsep.network.folding import ONE, ZERO, Numbers
-from certsep.network.graph import MAX_CONNECTIONS, MAX_WIDTH, Node, UnsupportedError
+from certsep.network.graph import Node, UnsupportedError
 from certsep.network.ops.affine import Affine
 from certsep.network.ops.cells import Add, Join, Product, Scale, Select
 from certsep.network.ops.conv import Conv
@@ -28,11 +28,15 @@ from certsep.network.ops.pool import MaxPool
 from certsep.network.ops.relu import Relu
 from certsep.network.ops.sigmoid import Sigmoid
 from certsep.network.ops.windows import Axis, n_cells
-from certsep.runtime.limits import MAX_CELLS
+from certsep.runtime.limits import (
+    MAX_CELLS,
+    MAX_CONNECTIONS,
+    MAX_PRODUCTS,
+    MAX_TENSOR_CELLS,
+    MAX_WIDTH,
+)
 
 RELU = Relu(Fraction(0))
-_MOST_CELLS = 2 * 10**8  # in all tensors of one example
-_MOST_PRODUCTS = 2 * 10**10  # in all convolutions, for one example
 
 
 @dataclass(frozen=True, eq=False)
@@ -70,7 +74,7 @@ class Builder:
 
     def apply(self, operator: Operator, shape: Sequence[int], *inputs: Tensor) -> Tensor:
         """Add a node that takes the nodes of these tensors, whatever their layouts."""
-        self._count("numbers in all tensors", require_width(shape), _MOST_CELLS)
+        self._count("numbers in all tensors", require_width(shape), MAX_TENSOR_CELLS)
         self.nodes.append(Node(operator, tuple(each.node for each in inputs)))
         self.widths.append(math.prod(shape))
         return Tensor(len(self.nodes), _in_order(shape))
@@ -171,9 +175,7 @@ class Builder:
         if n_groups < 1 or channels != depth * n_groups or n_filters % n_groups:
             raise UnsupportedError(f"has a kernel that does not fit {channels} channels")
         shape = (n_images, n_filters, *(axis.n_windows for axis in axes))
-        self._count(
-            "products in convolutions", require_width(shape) * kernel[0].size, _MOST_PRODUCTS
-        )
+        self._count("products in convolutions", require_width(shape) * kernel[0].size, MAX_PRODUCTS)
         self.count_connections(n_cells(axes))
         matrices = map(folding.to_matrix, (kernel.reshape(n_filters, -1), bias[:, None]))
         conv = Conv(next(matrices), next(matrices), n_images, n_groups, tuple(axes))

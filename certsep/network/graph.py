@@ -12,10 +12,6 @@ from certsep.network.ops.relu import Relu
 
 _Value = TypeVar("_Value")
 
-# A few bytes of a model can describe a convolution of any size.
-MAX_WIDTH = 2**20
-MAX_CONNECTIONS = 5 * 10**7
-
 
 class UnsupportedError(Exception):
     """A model goes on in a way that cannot be followed. The layers so far are good."""

@@ -14,13 +14,16 @@ from certsep.exact.limbs import Integers
 from certsep.exact.matrix import ExactMatrix, Matrix
 from certsep.exact.sparse_matrix import SparseMatrix
 from certsep.network import folding
-from certsep.network.graph import MAX_WIDTH, Graph, Node
+from certsep.network.graph import Graph, Node
 from certsep.network.ops.affine import Affine, neuron_keys, row_keys
 from certsep.network.ops.cells import Select
 from certsep.network.ops.conv import Conv
 from certsep.network.ops.pool import MaxPool
 from certsep.network.ops.registry import activation_named
-from certsep.runtime.limits import MAX_CELLS
+from certsep.runtime.limits import (
+    MAX_CELLS,
+    MAX_WIDTH,
+)
 
 KINDS = ("dense", "conv", "sparse", "maxpool")
 

@@ -25,6 +25,13 @@ MAX_JOINT_CLASSES = 100  # of one argmax layer, whose work grows with their cube
 MAX_ROWS_BY_CLASSES = 10**7  # in a multinomial or ordinal regression
 MAX_FITTED_WIDTH = 10_000  # of a max-margin layer
 
+# One example's way through a network, since a few bytes can describe a convolution of any size.
+# ``docs/networks.md`` lists these.
+MAX_WIDTH = 2**20  # of one tensor
+MAX_TENSOR_CELLS = 2 * 10**8  # in all tensors
+MAX_CONNECTIONS = 5 * 10**7
+MAX_PRODUCTS = 2 * 10**10  # in all convolutions
+
 # One file for Coq. ``docs/coq.md`` lists these.
 MAX_COQ_THEOREMS = 200
 MAX_COQ_NUMBERS = 100_000

@@ -14,7 +14,7 @@ from certsep.exact.matrix import ExactMatrix, Matrix
 from certsep.exact.numbers import fraction_from_hex, to_hex
 from certsep.exact.sparse_matrix import SparseMatrix
 from certsep.network.formats.loaded import LoadedNetwork
-from certsep.network.graph import MAX_CONNECTIONS, MAX_WIDTH, Graph, Node
+from certsep.network.graph import Graph, Node
 from certsep.network.layer import (
     KINDS,
     Layer,
@@ -33,6 +33,7 @@ from certsep.network.ops.registry import operator_of
 from certsep.network.ops.windows import n_cells
 from certsep.runtime.arrays import Arrays, arrays_in_npz
 from certsep.runtime.files import PathLike, decoding, reading, writing
+from certsep.runtime.limits import MAX_CONNECTIONS, MAX_WIDTH
 from certsep.runtime.text import quoted
 
 _FORMAT, _VERSIONS = "certsep-network", (1, 2)

@@ -15,10 +15,11 @@ from certsep.network.formats.loaded import LoadedNetwork
 from certsep.network.formats.onnx import operators, shapes  # noqa: F401  (they list their rules)
 from certsep.network.formats.onnx.call import Call, Rule, rule_for
 from certsep.network.formats.onnx.model import Node, OnnxModel
-from certsep.network.graph import MAX_CONNECTIONS, UnsupportedError
+from certsep.network.graph import UnsupportedError
 from certsep.network.ops.conv import Conv
 from certsep.network.ops.pool import MaxPool
 from certsep.runtime.files import PathLike, read_bytes
+from certsep.runtime.limits import MAX_CONNECTIONS
 from certsep.runtime.text import listing, option, quoted
 
 _LEFT_OFF = ("Softmax", "LogSoftmax")

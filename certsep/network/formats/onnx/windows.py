@@ -3,8 +3,9 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from certsep.network.graph import MAX_WIDTH, UnsupportedError
+from certsep.network.graph import UnsupportedError
 from certsep.network.ops.windows import Axis
+from certsep.runtime.limits import MAX_WIDTH
 
 ATTRIBUTES = ("auto_pad", "dilations", "kernel_shape", "pads", "strides")
 _DISPUTED = "on which runtimes differ; give it explicit pads"
