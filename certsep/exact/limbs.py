@@ -25,6 +25,11 @@ def bit_length(integers: Integers) -> int:
     return max(int(integers.max()), -int(integers.min())).bit_length()
 
 
+def n_needed(bits: int, width: int) -> int:
+    """Return the fewest limbs into which `split` can cut integers of this length."""
+    return max(bits - 1, 0) // width + 1
+
+
 def split(integers: Integers, width: int, count: int) -> Integers:
     """Return this many limbs along a new first axis, lowest first, as machine numbers.
 
@@ -80,7 +85,7 @@ def join(limbs: NDArray[np.int64], width: int) -> list[int]:
 
 def product(left: Integers, right: Integers, left_bits: int, right_bits: int) -> Integers:
     """Multiply matrices of integers of these lengths, to Python ints."""
-    (m, n), c, width = left.shape, right.shape[1], _width(len(right))
+    (m, n), c, width = left.shape, right.shape[1], exact_width(len(right))
     n_left, n_right = left_bits // width + 1, right_bits // width + 1
     if m > 256 and m * c * n_right > _MOST_SUMS:
         halves = np.array_split(left, 2)
@@ -104,7 +109,7 @@ def gram(rows: Integers, bits: int, deadline: Deadline) -> Integers:
 
     All limbs of all rows make one symmetric product.
     """
-    (m, n), width = rows.shape, _width(rows.shape[1])
+    (m, n), width = rows.shape, exact_width(rows.shape[1])
     count, step = bits // width + 1, max(4 * _BLOCK_CELLS // m, 256)
     products = np.zeros((count * m, count * m))
     for start in range(0, n, step):
@@ -122,6 +127,6 @@ def gram(rows: Integers, bits: int, deadline: Deadline) -> Integers:
     return total
 
 
-def _width(n_terms: int) -> int:
+def exact_width(n_terms: int) -> int:
     """Return the bits of two limbs whose products, this many of them, sum to below 2**53."""
     return min((53 - n_terms.bit_length()) // 2, 24)

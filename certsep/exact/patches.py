@@ -66,7 +66,7 @@ class PatchFactor(Factor):
         # One sum of products for each of the filters' limbs is added in a word, to at most 62 bits.
         room = 62 - filters.shape[1].bit_length() - (bits // 8 + 1).bit_length()
         self._width = min(_limb_width(filters), room // 2)
-        self._count = max(bits - 1, 0) // self._width + 1
+        self._count = limbs.n_needed(bits, self._width)
         self._limbs: dict[int, Any] = {}
         sizes, signs = np.abs(filters), np.sign(filters).astype(np.float64)
         for place, limb in enumerate(limbs.split(sizes, self._width, self._count)):
@@ -106,4 +106,4 @@ def whole_floats(filters: NDArray[Any]) -> tuple[NDArray[np.float64], int]:
 
 def _limb_width(filters: NDArray[Any]) -> int:
     """Return bits at which a filter's sum of products of two limbs stays below 2**53."""
-    return min((53 - int(filters.shape[1]).bit_length()) // 2, 21)
+    return min(limbs.exact_width(int(filters.shape[1])), 21)

@@ -285,7 +285,7 @@ def _limb_width(n_terms: int) -> int:
 
 
 def _split(integers: Integers, width: int) -> Integers:
-    count = max(linear.bit_length(integers) - 1, 0) // width + 1
+    count = limbs.n_needed(linear.bit_length(integers), width)
     return limbs.split(integers, width, count).astype(np.int64, order="C")
 
 
