@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from types import MappingProxyType
 from typing import Any, NamedTuple
 
@@ -29,6 +29,7 @@ FINITE, UP, DOWN, EITHER, UNIDENTIFIED = STATUSES = (
     "unidentified",
 )
 POISSON_CLASSES = ("0", "positive")
+Named = tuple[tuple[str, str], ...]  # statuses, each after its name
 
 
 def kind_of(n_positive: int, n_rows: int) -> str:
@@ -63,22 +64,21 @@ class SeparationClaim:
     fit_intercept: bool
     separated_rows: tuple[int, ...]
     family: str = BINOMIAL
-    excluded: tuple[tuple[int, ...], ...] = ()  # for each separated row, positions in `classes`
-    # Statuses by name, which only a verifier fills in: of the coefficients, and of sums of them.
-    confirmed: tuple[tuple[tuple[str, str], ...], ...] = field(default=((), ()), compare=False)
+    _excluded: tuple[tuple[int, ...], ...] = ()
+    _confirmed: tuple[Named, Named] = field(default=((), ()), compare=False)
 
     @property
     def ruled_out(self) -> Mapping[int, tuple[Label, ...]] | None:
         """In a multinomial or ordinal model, the classes that each separated row rules out."""
         if self.family not in MANY_CLASSES:
             return None
-        labels = (tuple(self.classes[k] for k in own) for own in self.excluded)
+        labels = (tuple(self.classes[k] for k in own) for own in self._excluded)
         return MappingProxyType(dict(zip(self.separated_rows, labels, strict=True)))
 
     @property
     def coefficients(self) -> Mapping[str, str]:
         """The statuses that `check` has confirmed, which are none for a file of version 1."""
-        return MappingProxyType(dict(self.confirmed[0]))
+        return MappingProxyType(dict(self._confirmed[0]))
 
     def __str__(self) -> str:
         model = "" if self.fit_intercept else ", with no intercept added"
@@ -90,6 +90,21 @@ class SeparationClaim:
 
     def __repr__(self) -> str:
         return f"<SeparationClaim: {self}>"
+
+
+def excluded_by(claim: SeparationClaim) -> tuple[tuple[int, ...], ...]:
+    """Return, for each separated row, the positions of the classes that it rules out."""
+    return claim._excluded
+
+
+def confirmed_in(claim: SeparationClaim) -> tuple[Named, Named]:
+    """Return the statuses that a verifier has filled in: of the coefficients, and of their sums."""
+    return claim._confirmed
+
+
+def with_confirmed(claim: SeparationClaim, statuses: tuple[Named, Named]) -> SeparationClaim:
+    """Return the claim with those statuses."""
+    return replace(claim, _confirmed=statuses)
 
 
 class Statuses(NamedTuple):

@@ -17,6 +17,7 @@ from certsep.claims.regression.claim import (
     SeparationClaim,
     Statuses,
     Witness,
+    excluded_by,
 )
 from certsep.claims.regression.names import named_statuses
 from certsep.claims.witnesses import decode_plane, decode_weights, encode_plane, encode_weights
@@ -39,7 +40,7 @@ def encode(stated: SeparationClaim, witness: Witness) -> tuple[Json, Json]:
     evidence = {"kind": BALANCE} | encode_plane(witness.plane) | encode_weights(witness.weights)
     statuses = witness.statuses
     if stated.family != BINOMIAL or statuses is not None:
-        claim |= {"family": stated.family, "ruled_out": stated.excluded}
+        claim |= {"family": stated.family, "ruled_out": excluded_by(stated)}
         evidence["kind"] = SYSTEM
     if statuses is not None:
         claim["statuses"] = statuses.of_coefficients

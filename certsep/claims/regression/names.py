@@ -3,13 +3,17 @@
 from collections.abc import Sequence
 from fractions import Fraction
 
-from certsep.claims.regression.claim import MULTINOMIAL, ORDINAL, SeparationClaim
+from certsep.claims.regression.claim import (
+    MULTINOMIAL,
+    ORDINAL,
+    Named,
+    SeparationClaim,
+)
 from certsep.exact.echelon import Vector
 from certsep.exact.roots import rounded_decimal
 from certsep.problem import label_name
 
 INTERCEPT = "(Intercept)"
-Named = tuple[tuple[str, str], ...]
 
 
 def distinct(names: Sequence[str], taken: Sequence[str] = ()) -> list[str]:

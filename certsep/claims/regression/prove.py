@@ -1,6 +1,5 @@
 """One run, from a design to a verified and diagnosed certificate."""
 
-import dataclasses
 import json
 from collections.abc import Mapping
 from functools import partial
@@ -68,9 +67,8 @@ class _Run:
         self._names, self._excluded = design.names(), rows.excluded(split.separated)
         kind = kind_of(len(split.separated), len(rows.numbers))
         stated = kind, rows.classes, design.adds_intercept, tuple(self._excluded), rows.family
-        self._claim = SeparationClaim(*stated)
-        if rows.family in MANY_CLASSES:
-            self._claim = dataclasses.replace(self._claim, excluded=tuple(self._excluded.values()))
+        excluded = tuple(self._excluded.values()) if rows.family in MANY_CLASSES else ()
+        self._claim = SeparationClaim(*stated, excluded)
 
     def diagnosis(self, causes: Causes) -> tuple[list[int], Json]:
         """Return a direction that uses few variables, and the notes that explain the verdict."""

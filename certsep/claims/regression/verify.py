@@ -1,7 +1,5 @@
 """The library's verifier of a regression, by the conditions of ``docs/format.md``."""
 
-import dataclasses
-
 import numpy as np
 
 from certsep.claims.kernel import check_direction, check_weights, locate, require
@@ -12,7 +10,9 @@ from certsep.claims.regression.claim import (
     RegressionProof,
     SeparationClaim,
     Witness,
+    excluded_by,
     kind_of,
+    with_confirmed,
 )
 from certsep.claims.regression.design import Design
 from certsep.claims.regression.names import named_statuses
@@ -41,7 +41,7 @@ def verify_separation(proof: RegressionProof, design: Design) -> SeparationClaim
     table = with_ones(rows.points) if rows.has_intercept else rows.points
     verify_statuses(statuses, ExactSystem(table, rows.signs, False), rows.numbers, is_positive)
     named = named_statuses(claim, design.names(), statuses.of_coefficients, statuses.sums)
-    return dataclasses.replace(claim, confirmed=named)
+    return with_confirmed(claim, named)
 
 
 def verify_witness(claim: SeparationClaim, witness: Witness, rows: Rows) -> Mask:
@@ -70,13 +70,13 @@ def _check_classes(claim: SeparationClaim, outcome: Outcome, *, has_signs: bool)
 def _check_ruled_out(claim: SeparationClaim, rows: Rows) -> list[int]:
     """Return the numbers of the system's rows that the claim makes positive."""
     if claim.family not in MANY_CLASSES:
-        require(not claim.excluded, "ruled-out", "this family rules out no class")
+        require(not excluded_by(claim), "ruled-out", "this family rules out no class")
         return list(claim.separated_rows)
-    listed = dict(zip(claim.separated_rows, map(set, claim.excluded), strict=False))
+    listed = dict(zip(claim.separated_rows, map(set, excluded_by(claim)), strict=False))
     pairs = zip(rows.origins.tolist(), rows.rivals().tolist(), strict=True)
     positive = np.flatnonzero([rival in listed.get(row, ()) for row, rival in pairs])
     found = rows.excluded(positive)
-    holds = (tuple(found), tuple(found.values())) == (claim.separated_rows, claim.excluded)
+    holds = (tuple(found), tuple(found.values())) == (claim.separated_rows, excluded_by(claim))
     require(holds, "ruled-out", "these are not rows with classes that they could rule out")
     return list(rows.numbers[positive].tolist())
 

@@ -21,6 +21,7 @@ from certsep.claims.regression.claim import (
     Diagnosis,
     RegressionProof,
     SeparationClaim,
+    confirmed_in,
     fate,
 )
 from certsep.claims.scope import Scope
@@ -55,7 +56,7 @@ def confirmation(claim: SeparationClaim, scope: Scope) -> str:
     rows = "none" if not n else "each" if n == scope.rows else f"exactly {n:,}"
     model = "" if claim.fit_intercept else ", with no intercept added"
     verdict = f"{kind} of {outcome} {scope}; {rows} of these rows {fate(claim.family)}{model}."
-    statuses = _statuses(*map(dict, claim.confirmed))
+    statuses = _statuses(*map(dict, confirmed_in(claim)))
     return "\n".join([verdict, *(f"Confirmed: {line[0].lower()}{line[1:]}" for line in statuses)])
 
 
@@ -71,8 +72,8 @@ def record(claim: SeparationClaim) -> Json:
         "separated_rows": claim.separated_rows,
         "family": claim.family,
         "ruled_out": ruled_out,
-        "coefficients": dict(claim.confirmed[0]),
-        "sums": dict(claim.confirmed[1]),
+        "coefficients": dict(confirmed_in(claim)[0]),
+        "sums": dict(confirmed_in(claim)[1]),
     }
 
 
