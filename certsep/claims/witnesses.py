@@ -54,3 +54,8 @@ def decode_precision(witness: Fields) -> int:
 def encode_table(table: Sequence[Sequence[int | Fraction]]) -> list[list[str]]:
     """Write rows of numbers."""
     return [list(map(to_hex, row)) for row in table]
+
+
+def noted_layers(notes: Json) -> int:
+    """Read how many layers a claim is said to follow. Verifying it counts them afresh."""
+    return notes["layers"] if type(notes.get("layers")) is int else 0

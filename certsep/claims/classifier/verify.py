@@ -39,7 +39,7 @@ def verify(
     """
     claim, features = proof.claim, features_of(proof.claim, network)
     sample = joint.sample_of(claim.classes, problem, 2)
-    joint.check_digest(sample, features, proof.digest)
+    pairs.check_digest(sample.digest(features), proof.digest)
     if is_last_layer := len(features) < len(network):
         is_same = Scores.ending(network.layers[-1]) == claim.scores
         require(is_same, "classifier", "the network's last layer is another classifier")

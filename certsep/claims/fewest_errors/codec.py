@@ -11,6 +11,7 @@ from certsep.claims.witnesses import (
     decode_weights,
     encode_plane,
     encode_weights,
+    noted_layers,
 )
 from certsep.exact.system import Weights
 from certsep.problem import Label
@@ -36,7 +37,7 @@ def decode(
         raise ValueError("there must be two classes")
     if (lower := claim.take("lower", int)) < 0:
         raise ValueError("the lower bound is negative")
-    layers = notes["layers"] if type(notes.get("layers")) is int else 0
+    layers = noted_layers(notes)
     rows = claim.take_list("wrong_rows", int)
     boxes = None
     if witness.take("kind", str, *WITNESSES) == "enclosed-tree":

@@ -9,7 +9,7 @@ from certsep.claims.envelope import Json
 from certsep.claims.fields import Fields
 from certsep.claims.joint.claim import JointClaim, JointWitness
 from certsep.claims.separability import codec as pairs
-from certsep.claims.witnesses import decode_precision, decode_weights, encode_table
+from certsep.claims.witnesses import decode_precision, decode_weights, encode_table, noted_layers
 from certsep.exact.numbers import integer_from_hex, to_hex
 from certsep.exact.system import Plane
 from certsep.problem import Label
@@ -43,7 +43,7 @@ def decode(
     """Read the two parts."""
     require_classes(classes)
     margin = pairs.decode_margin(claim, ["2"]) if kind == KINDS[0] else None
-    layers = notes["layers"] if type(notes.get("layers")) is int else 0
+    layers = noted_layers(notes)
     stated = JointClaim(classes, claim.take("fit_intercept", bool), margin, layers)
     own_kind = witness.take("kind", str, *WITNESSES[: 2 if margin else None])
     precision = None if own_kind == "exact" else decode_precision(witness)

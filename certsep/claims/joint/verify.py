@@ -12,7 +12,7 @@ from certsep.claims.kernel import check_direction, check_weights, locate, requir
 from certsep.claims.margin import Margin
 from certsep.claims.separability.claim import Inverse, after_layers
 from certsep.claims.separability.inverse import features_of
-from certsep.claims.separability.verify import check_layers
+from certsep.claims.separability.verify import check_digest, check_layers
 from certsep.exact.argmax import ArgmaxSystem
 from certsep.exact.matrix import Indices
 from certsep.exact.system import Plane
@@ -25,7 +25,7 @@ def verify(proof: JointProof, problem: Problem, network: Network, deadline: Dead
     """Return the claim if the certificate proves it about this problem, or raise."""
     classes = proof.claim.classes
     sample = sample_of(classes, problem, len(classes))
-    check_digest(sample, network, proof.digest)
+    check_digest(sample.digest(network), proof.digest)
     verify_witness(proof.claim, proof.witness, sample, network, deadline)
     return cast(JointClaim, after_layers(proof.claim, len(network)))
 
@@ -61,12 +61,6 @@ def sample_of(classes: Sequence[Label], problem: Problem, n_with_rows: int) -> S
     if len(names) - len(absent) < n_with_rows:
         require(False, "classes", f"no row has the label {absent[0]!r}")
     return Sample.of(problem, classes)
-
-
-def check_digest(sample: Sample, network: Network, digest: str) -> None:
-    """Require a digest to be that of these rows and this network."""
-    reason = "the certificate was made for other points, labels or network weights"
-    require(sample.digest(network) == digest, "digest", reason)
 
 
 def check_rivals(sample: Sample, rows: Sequence[int], rivals: Sequence[int]) -> Indices:

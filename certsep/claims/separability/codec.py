@@ -16,6 +16,7 @@ from certsep.claims.witnesses import (
     encode_plane,
     encode_table,
     encode_weights,
+    noted_layers,
 )
 from certsep.exact.common_point import INVERSE_BITS, MOST_PLACES, NearInverse
 from certsep.exact.norms import NORMS, norm_name
@@ -63,7 +64,7 @@ def decode(
     if len(classes) != 2 or classes[1] is None:
         raise ValueError("there must be two classes, of which only the first may be null")
     margin = decode_margin(claim, list(NORMS)) if kind == "separable" else None
-    layers = notes["layers"] if type(notes.get("layers")) is int else 0
+    layers = noted_layers(notes)
     stated = Claim((classes[0], classes[1]), claim.take("fit_intercept", bool), margin, layers)
     return stated, _witness(witness, stated.separable)
 

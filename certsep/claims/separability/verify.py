@@ -65,9 +65,14 @@ def verify_witness(
 def digested_pair(proof: Proof[Any, Any], problem: Problem, network: Network) -> Pair:
     """Return the rows of any claim about two classes, if it was made for them and this network."""
     pair = pair_of(proof.claim, problem)
-    reason = "the certificate was made for other points, labels or network weights"
-    require(problem_digest(pair, network) == proof.digest, "digest", reason)
+    check_digest(problem_digest(pair, network), proof.digest)
     return pair
+
+
+def check_digest(found: str, stated: str) -> None:
+    """Require a certificate's digest to be that of the rows and the network."""
+    reason = "the certificate was made for other points, labels or network weights"
+    require(found == stated, "digest", reason)
 
 
 def pair_of(claim: Claim, problem: Problem) -> Pair:
