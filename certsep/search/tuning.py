@@ -51,6 +51,15 @@ LEVEL_RARITY = 100
 MOST_LEVELS_A_ROW, MOST_COVARIATES = 12, 48
 """Up to both, sparse elimination in Python beats FLINT's on the whole table."""
 
+# Irrational features.
+
+FIRST_PLACES = 64
+"""The binary places that their first enclosures should have: a few more than floats show."""
+MOST_CORNERS = 2 * 10**7
+"""Cells to evaluate exactly in search of relations among them."""
+MOST_CUTS, MOST_PIECES = 4, 256
+"""The narrowest cuts, and the fullest affine pieces after each, in which an overlap is sought."""
+
 # Preconditioning.
 
 FAINT = 2.0**-30

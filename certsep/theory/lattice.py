@@ -14,6 +14,7 @@ from certsep.exact import linear
 from certsep.exact.float_view import Floats
 from certsep.exact.linear import Integers
 from certsep.exact.matrix import ExactMatrix, Indices
+from certsep.exact.twins import distinct_rows
 from certsep.runtime.deadline import Deadline
 
 _BLOCK_ROWS = 512
@@ -124,21 +125,10 @@ def closest_pair(points: Lattice, codes: Indices, deadline: Deadline) -> Closest
     Floats with a proved error bound rule out most pairs, and integers compare the rest. The blocks
     are the leaves of a k-d tree (Bentley, 1975).
     """
-    distinct, twins = distinct_rows(points, codes)
+    distinct, twins = distinct_rows(points.integers, codes)
     if twins:
         return Closest(0, twins)
     return _BlockSearch(points.centred, codes).run(distinct, deadline)
-
-
-def distinct_rows(points: Lattice, codes: Indices) -> tuple[Indices, tuple[int, int] | None]:
-    """Return the first row of each point, and the first two rows of one point in two classes."""
-    first_with: dict[object, int] = {}
-    twins = None
-    for row, cells in enumerate(points.integers):
-        key = tuple(cells) if cells.dtype == object else cells.tobytes()
-        if codes[first := first_with.setdefault(key, row)] != codes[row]:
-            twins = twins or (first, row)
-    return np.fromiter(first_with.values(), dtype=np.intp), twins
 
 
 class _BlockSearch:

@@ -16,10 +16,11 @@ from certsep.exact.arguments import rational, shown
 from certsep.exact.float_view import Floats
 from certsep.exact.matrix import Indices, Mask, Matrix
 from certsep.exact.roots import rational_root
+from certsep.exact.twins import distinct_rows
 from certsep.problem import Label, Problem, positive_codes
 from certsep.runtime.deadline import Deadline
 from certsep.runtime.text import NameRows, argument, quoted
-from certsep.theory.lattice import Closest, Lattice, closest_pair, distinct_rows
+from certsep.theory.lattice import Closest, Lattice, closest_pair
 
 
 def _by_number(rows: Sequence[int]) -> str:
@@ -148,7 +149,7 @@ class Sample:
 
     def require_no_twins(self) -> None:
         """Refuse a point that has two labels."""
-        if rows := distinct_rows(self.points, self.codes)[1]:
+        if rows := distinct_rows(self.points.integers, self.codes)[1]:
             labels = " and ".join(quoted(self.classes[self.codes[row]]) for row in rows)
             raise InputError(
                 f"the same point has the labels {labels} in {self.name_rows(rows)}, "

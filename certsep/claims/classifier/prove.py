@@ -30,8 +30,6 @@ from certsep.runtime.limits import MAX_PRECISION
 from certsep.search import tuning
 from certsep.search.options import Options
 
-_PLACES = 64  # that the first enclosures of the features should have
-
 
 @np.errstate(under="ignore")
 def prove(
@@ -100,7 +98,7 @@ def _precisions(sample: Sample, features: Network, deadline: Deadline) -> Iterat
     if graph_of(features).is_rational:
         yield None
         return
-    precision = first_precision(features, sample.points.points, _PLACES, deadline)
+    precision = first_precision(features, sample.points.points, tuning.FIRST_PLACES, deadline)
     while precision < MAX_PRECISION:
         yield precision
         precision *= 2

@@ -3,7 +3,6 @@
 import dataclasses
 from collections.abc import Iterator
 from fractions import Fraction
-from typing import Any
 
 import numpy as np
 
@@ -14,6 +13,7 @@ from certsep.claims.separability.outcome import Outcome, outcome_of
 from certsep.claims.separability.rows import interval_system, midpoint_system
 from certsep.exact.matrix import Indices
 from certsep.exact.system import FilteredSystem, IntervalSystem, System, Weights
+from certsep.exact.twins import distinct_rows
 from certsep.network.evaluation import forward
 from certsep.network.graph import Graph
 from certsep.network.layer import is_affine, is_folded
@@ -27,10 +27,6 @@ from certsep.search import tuning
 from certsep.search.options import Options
 from certsep.search.plan import follow
 from certsep.search.run import Run
-
-_PLACES = 64  # that the first enclosures of the features should have
-_MOST_CORNERS = 2 * 10**7  # cells to evaluate exactly in search of relations
-_MOST_CUTS, _MOST_PIECES = 4, 256  # the narrowest and the fullest, in which an overlap is sought
 
 
 class EnclosedSearch:
@@ -56,8 +52,10 @@ class EnclosedSearch:
 
     def _precisions(self) -> Iterator[int]:
         size = min(len(self._pair.rows), self._network.layers[-1].n_outputs)
-        self._first = first_precision(self._network, self._pair.points, _PLACES, self._deadline)
-        places, lost = _PLACES, self._first - _PLACES
+        self._first = first_precision(
+            self._network, self._pair.points, tuning.FIRST_PLACES, self._deadline
+        )
+        places, lost = tuning.FIRST_PLACES, self._first - tuning.FIRST_PLACES
         while places <= 128 or size**3 * places**2 <= tuning.ENCLOSURE_BUDGET:
             yield min(places + lost, MAX_PRECISION)
             if places + lost >= MAX_PRECISION:
@@ -132,7 +130,7 @@ class EnclosedSearch:
         widths = [points.n_columns, *(layer.n_outputs for layer in network.layers)]
         if (
             depth == len(network)
-            or len(rows) * widths[depth] * sum(widths[depth + 1 :]) > _MOST_CORNERS
+            or len(rows) * widths[depth] * sum(widths[depth + 1 :]) > tuning.MOST_CORNERS
         ):
             return False
         table = spanning_table(network, points, self._precision, self._deadline)
@@ -146,13 +144,13 @@ class EnclosedSearch:
         """
         pair, network = self._pair, self._network
         widths = [pair.points.n_columns, *(layer.n_outputs for layer in network.layers[:-1])]
-        for depth in np.argsort(widths, kind="stable")[:_MOST_CUTS].tolist():
+        for depth in np.argsort(widths, kind="stable")[: tuning.MOST_CUTS].tolist():
             found = sides(network, depth, pair.points, self._precision, self._deadline)
             if found is None or not found[0].size:  # closing linear layers were tried before
                 continue
             is_sure = (found[0] | found[1]).all(axis=1)
             _, pieces, sizes = np.unique(found[0], axis=0, return_inverse=True, return_counts=True)
-            for piece in np.argsort(-sizes, kind="stable")[:_MOST_PIECES]:
+            for piece in np.argsort(-sizes, kind="stable")[: tuning.MOST_PIECES]:
                 rows = np.flatnonzero(is_sure & (pieces == piece))
                 if len(set(pair.signs[rows])) < 2:
                     continue
@@ -228,8 +226,5 @@ def _twins(exact: Graph, pair: Pair, deadline: Deadline) -> tuple[int, ...]:
     if not len(rows := may_repeat(exact, pair.points, pair.signs)):
         return ()
     start = forward(exact, pair.points.take(rows), deadline).dense()
-    first_with: dict[tuple[Any, ...], int] = {}
-    for row, cells in zip(rows.tolist(), start.values.tolist(), strict=True):
-        if pair.signs[first := first_with.setdefault(tuple(cells), row)] != pair.signs[row]:
-            return first, row
-    return ()
+    twins = distinct_rows(start.values, pair.signs[rows])[1]
+    return tuple(rows[list(twins)].tolist()) if twins else ()

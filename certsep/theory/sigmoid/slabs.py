@@ -21,8 +21,9 @@ from certsep.exact.linear import Integers, bit_length, objects
 from certsep.exact.matrix import Indices, Matrix
 from certsep.exact.numbers import sum_of_squares
 from certsep.exact.roots import rational_root
+from certsep.exact.twins import distinct_rows
 from certsep.runtime.text import argument
-from certsep.theory.lattice import Lattice, distinct_rows
+from certsep.theory.lattice import Lattice
 from certsep.theory.proposals import attempt, proposed_vector, whitened
 from certsep.theory.sample import Sample
 from certsep.theory.sigmoid.directions import DirectionSearch
@@ -87,7 +88,7 @@ def one_projection(sample: Sample, seed: int) -> tuple[Slabs, bool]:
                 return found, True
         least += 1
     if points.dimension == 2:
-        rows, _ = distinct_rows(points, sample.codes)
+        rows, _ = distinct_rows(points.integers, sample.codes)
         if len(rows) <= EXACT_UP_TO:
             distinct, codes = points.integers[rows].tolist(), sample.codes[rows].tolist()
             least, direction = fewest_runs(distinct, codes, sample.deadline)
