@@ -37,6 +37,7 @@ class Scope:
     total_columns: int
     layers: int | None
     total_layers: int | None
+    partial_layer: int | None
     given_flags: Sequence[str]
     noted_flags: Sequence[str]
 
@@ -44,7 +45,7 @@ class Scope:
         rows = name_share(self.rows, self.total_rows, self.left_out, self.set_aside)
         text = f"on {rows} and {self._columns()}"
         if self.layers is not None:
-            text += f", after {name_depth(self.layers, self.total_layers)}"
+            text += f", after {self.name_depth(self.layers)}"
         readings = []
         if self.given_flags:
             readings.append(f"with {_name_flags(self.given_flags)}")
@@ -56,6 +57,14 @@ class Scope:
         """Name the classes of a claim that lists each of its own."""
         names = list(map(printable, self.classes))
         return " and ".join(names) if len(names) == 2 else listing(names)
+
+    def name_depth(self, layers: int) -> str:
+        """Say how many of the network's layers were applied, of which the last may be cut short."""
+        if layers == self.partial_layer:
+            return f"only a part of layer {layers:,} of the network"
+        if self.total_layers is None:
+            return f"{count(layers, 'layer')} of a longer network"
+        return f"{_share(layers, self.total_layers, 'layer')} of the network"
 
     def _columns(self) -> str:
         if self.columns == self.total_columns and not (self.left_out or self.set_aside):
@@ -81,13 +90,6 @@ def _share(part: int, whole: int, noun: str) -> str:
     if part != whole:
         return f"{part:,} of the {count(whole, noun)}"
     return f"the only {noun}" if whole == 1 else f"all {count(whole, noun)}"
-
-
-def name_depth(layers: int, total: int | None) -> str:
-    """Say how many layers were applied, of a total that is None if unknown."""
-    if total is None:
-        return f"{count(layers, 'layer')} of a longer network"
-    return f"{_share(layers, total, 'layer')} of the network"
 
 
 def _name_flags(flags: Sequence[str]) -> str:

@@ -232,6 +232,7 @@ class Request:
             total_columns=max(extent.total_columns for extent in extents),
             layers=None if inputs.source.network is None else len(inputs.network),
             total_layers=inputs.total_layers,
+            partial_layer=inputs.partial_layer,
             given_flags=as_typed({name: said[name] for name in said if name not in noted}),
             noted_flags=as_typed(noted),
         )

@@ -34,20 +34,21 @@ class Inputs:
     network: Network
     network_notices: Sequence[str] = ()
     total_layers: int | None = None  # in the network's file, if it can be read to its end
+    partial_layer: int | None = None  # the layer, counted from 1, inside which --until stops
 
     @classmethod
     def read(cls, source: Source, *, allows_all: bool = False) -> Inputs:
         """Read the data and any network."""
         if source.flags.get("layer") == ALL and not allows_all:
             raise InputError("--layer all is for certify, check and export; give a number here")
-        options, (network, notices, total_layers) = source.read_options(), _read_network(source)
+        options, (network, notices, total, partial) = source.read_options(), _read_network(source)
         tables = source.read(options)
         points = [details_of(table).points for table in tables]
         problem = (
             Problem.of_sets(*points) if points[1:] else Problem.labelled(points[0], tables[0].y)
         )
         network = fitted_to(problem.points, network)
-        return cls(source, tables, problem, network, notices, total_layers)
+        return cls(source, tables, problem, network, notices, total, partial)
 
     def first_layers(self, number: int) -> Inputs:
         """Return the same inputs with only the start of the network."""
@@ -174,24 +175,26 @@ class Inputs:
         return "; ".join(parts)
 
 
-def _read_network(source: Source) -> tuple[Network | None, list[str], int | None]:
-    """Return the layers that were asked for, notices about them, and the file's count of layers."""
+def _read_network(source: Source) -> tuple[Network | None, list[str], int | None, int | None]:
+    """Return the layers asked for, notices, the file's count of layers, and any that is partial."""
     layer, activation = source.flags.get("layer"), source.flags.get("activation")
     until = source.flags.get("until")
     if source.network is None:
         if given := [name for name in ("layer", "until", "activation") if source.flags.get(name)]:
             raise InputError(f"--{given[0]} needs --network")
-        return None, [], None
+        return None, [], None, None
     names = activation.split(",") if activation else []
     found = read_network(source.network, names if names[1:] else activation)
     total_layers = None if found.refusal else len(found.layers)
     if until is not None:
         layers = found.chosen(None if layer == ALL else layer, until)
-        return Network(layers), found.notices_for(layers), total_layers
+        is_partial = layers and layers[-1] is not found.layers[len(layers) - 1]
+        partial = len(layers) if is_partial else None
+        return Network(layers), found.notices_for(layers), total_layers, partial
     if layer == ALL:
         notices = [*found.notices_for(found.layers), *filter(None, [found.refusal])]
-        return Network(found.layers), notices, total_layers
+        return Network(found.layers), notices, total_layers, None
     if not (found.refusal or 0 <= (layer or 0) <= len(found.layers)):
         raise InputError(f"--layer must be from 0 to {len(found.layers)} for {source.network}")
     layers = found.first(layer)
-    return Network(layers), found.notices_for(layers), total_layers
+    return Network(layers), found.notices_for(layers), total_layers, None

@@ -90,7 +90,7 @@ def answer_within(
 def classifier_hint(inputs: Inputs) -> list[str]:
     """Say in a line that the network is not being verified, if it seems to end in class scores."""
     layers = inputs.network.layers
-    if not layers or len(layers) != inputs.total_layers:
+    if not layers or len(layers) != inputs.total_layers or inputs.partial_layer:
         return []
     ends_in_scores = is_affine(layers[-1]) or layers[-1].n_outputs == 1
     if not ends_in_scores or max(layers[-1].n_outputs, 2) != len(inputs.problem.classes):

@@ -95,6 +95,7 @@ def test_a_flag_among_the_guesses_shows_too():
         "total_columns": 1,
         "layers": None,
         "total_layers": None,
+        "partial_layer": None,
         "given_flags": [],
         "noted_flags": ["--missing", "0.5"],
     }

@@ -16,7 +16,7 @@ from certsep.claims.envelope import (
     write_document,
 )
 from certsep.claims.fields import Fields
-from certsep.claims.scope import Scope, name_depth
+from certsep.claims.scope import Scope
 from certsep.claims.separability.claim import after_layers, layers_of
 from certsep.runtime.files import PathLike
 from certsep.runtime.text import count
@@ -91,5 +91,5 @@ def describe_coverage(entry: Mapping[str, Any], scope: Scope) -> str:
     if "missing" in scope.left_out or scope.set_aside:  # a whole class may have gone with them
         text += " in the rows that were read"
     if scope.layers is not None:
-        text += f", after {name_depth(entry['layers'], scope.total_layers)}"
+        text += f", after {scope.name_depth(entry['layers'])}"
     return f"{text}."
