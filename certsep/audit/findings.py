@@ -17,7 +17,7 @@ from certsep.exact.real import PI, log10, to_fraction
 from certsep.exact.roots import decimal_root
 from certsep.experiments.widths import Width, describe_widths
 from certsep.network.model import Network
-from certsep.runtime.files import PathLike
+from certsep.runtime.files import PathLike, import_extra
 from certsep.runtime.text import NameRows, by_position, count, table
 from certsep.theory.quantity import TABLE_DIGITS, Quantity, figure, formula_of, rounded_down
 from certsep.theory.sample import Geometry
@@ -263,6 +263,37 @@ class Audit:
                 write_bundle(each.certificates, paths[0])
             else:
                 each.certificates[0].save(paths[0])
+
+    def to_frame(self) -> Any:
+        """Return a pandas frame with one row a finding, whose figures stay `Quantity` objects."""
+        names = [
+            "statement",
+            "about",
+            "hypotheses_met",
+            "hypotheses",
+            "bound",
+            "achieved",
+            "status",
+        ]
+        rows = [[getattr(each, name) for name in names] for each in self.findings]
+        return import_extra("pandas", "frames", "to_frame").DataFrame(rows, columns=names)
+
+    def plot(self, *, ax: Any = None) -> Any:
+        """Draw each bound beside what is achieved, on new Matplotlib axes or these; return them."""
+        from certsep.report.audit import plot_audit
+
+        return plot_audit(self, ax)
+
+    def report(self, path: PathLike) -> None:
+        """Write a self-contained HTML page, atomically."""
+        from certsep.report.audit import report_audit
+
+        report_audit(self, path)
+
+    def _repr_html_(self) -> str:
+        from certsep.report.audit import audit_card
+
+        return audit_card(self)
 
     def __str__(self) -> str:
         parts = ["\n".join(opening(self, by_position))]

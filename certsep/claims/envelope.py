@@ -15,16 +15,19 @@ from fractions import Fraction
 from numbers import Integral
 from typing import Any, Generic, NamedTuple, TypeVar, cast
 
+from certsep.claims.excerpt import Excerpt
 from certsep.claims.fields import Fields
 from certsep.claims.scope import Scope
-from certsep.claims.stored import STORED
+from certsep.claims.stored import STORED, with_caveat
 from certsep.errors import InputError, InvalidCertificateError
+from certsep.network.model import Network
 from certsep.problem import Label, class_names, label_name
 from certsep.runtime import limits
 from certsep.runtime.files import PathLike, writing
 from certsep.runtime.text import option, quoted
 
 FORMAT, VERSIONS = "certsep-certificate", (1, 2)
+MEASURED = "for_cautions"  # the note that stands in for an excerpt
 Json = dict[str, Any]
 
 _Claim = TypeVar("_Claim")
@@ -48,6 +51,7 @@ class Proof(Generic[_Claim, _Witness]):
     witness: _Witness
     digest: str
     notes_json: str = field(compare=False)  # text, so that it cannot be changed
+    excerpt: Excerpt | None = field(default=None, compare=False, repr=False)  # never verified
 
     @property
     def notes(self) -> Json:
@@ -73,6 +77,73 @@ class Result(abc.ABC, Generic[_Claim, _Witness]):
     def notes(self) -> Json:
         """A copy of the unchecked remarks, such as which solver and steps ran."""
         return self._proof.notes
+
+    @property
+    def cautions(self) -> dict[str, str]:
+        """Ways in which this true answer may mislead, as sentences by name. They are not proved.
+
+        ``"few-points"`` says that shuffled labels would probably be separable too, and
+        ``"rounding"`` that the margin is as small as the rounding of the input.
+        """
+        from certsep.report.cautions import cautions_of
+
+        return cautions_of(self._proof) if self._is_separable else {}
+
+    @property
+    def _is_separable(self) -> bool:
+        """Whether it claims that classes are separable, which is what the cautions are about."""
+        return False
+
+    def plot(
+        self,
+        X: Any,
+        y: Any = None,
+        network: Network | None = None,
+        *,
+        ax: Any = None,
+        **design: Any,
+    ) -> Any:
+        """Draw the answer on its data, on new Matplotlib axes or these, and return them.
+
+        Two features are drawn in their plane, with the boundary and its margin or with the classes'
+        hulls. More are drawn by their scores, or by the weights of the rows that overlap.
+
+        Parameters
+        ----------
+        X, y, network
+            As for `check`. Other data than the result is about raises `InputError`.
+        ax : matplotlib.axes.Axes, optional
+        **design
+            For a regression, any ``data``, ``categorical``, ``order`` and ``sample_weight``.
+
+        Examples
+        --------
+        >>> from certsep import certify
+        >>> from matplotlib.figure import Figure
+        >>> X, y = [[0, 0], [0, 1], [2, 0], [3, 2]], ["a", "a", "b", "b"]
+        >>> certify(X, y).plot(X, y, ax=Figure().subplots()).get_xlabel()
+        'x0'
+        """
+        from certsep.report.views import View
+
+        return View.of(self, X, y, network, design).plot(ax)
+
+    def report(
+        self, path: PathLike, X: Any, y: Any = None, network: Network | None = None, **design: Any
+    ) -> None:
+        """Write a self-contained HTML page, atomically. It takes the data as `plot` does."""
+        from certsep.report.views import View
+
+        View.of(self, X, y, network, design).report(path)
+
+    def _with_remarks(self, text: str) -> str:
+        """End an explanation with what it is about, if that is stored floats, and its cautions."""
+        return "\n".join([with_caveat(text, self.notes), *caution_lines(self)])
+
+    def _repr_html_(self) -> str:
+        from certsep.report.views import result_card
+
+        return result_card(self)
 
     @property
     def _first_version(self) -> int:
@@ -123,6 +194,11 @@ def proof_of(result: Result[_Claim, _Witness]) -> Proof[_Claim, _Witness]:
     return result._proof
 
 
+def caution_lines(result: Result[Any, Any] | None) -> list[str]:
+    """Return a result's cautions as they are printed."""
+    return [] if result is None else [f"Caution: {text}" for text in result.cautions.values()]
+
+
 def restore(result: Result[Any, Any], state: Json, parts: Callable[[], tuple[Any, Any]]) -> None:
     """Unpickle a result. In a released pickle the claim and the witness lie loose, as `parts`."""
     if "_proof" not in state:
@@ -158,8 +234,15 @@ def document_of(result: Result[Any, Any], version: int) -> Json:
         "claim": {"kind": claim["kind"], "classes": class_names(result.classes), **claim},
         "witness": witness,
         "problem_sha256": result._proof.digest,
-        "notes": result.notes | {"class_types": types},
+        "notes": result.notes | _measured(result._proof) | {"class_types": types},
     }
+
+
+def _measured(proof: Proof[Any, Any]) -> Json:
+    """Return the note that gives a loaded certificate the same cautions, if it needs one."""
+    from certsep.report.cautions import measurements
+
+    return {MEASURED: facts} if proof.excerpt and (facts := measurements(proof)) else {}
 
 
 def write_document(document: Json, path: PathLike) -> None:

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from fractions import Fraction
 from typing import Any
 
+from certsep.claims.display import brief
 from certsep.exact.norms import norm_name
 from certsep.exact.numbers import to_hex
 from certsep.exact.roots import decimal_root, float_root, log10_root
@@ -26,6 +27,10 @@ class Margin:
     lower_squared: Fraction
     upper_squared: Fraction
     norm: float
+
+    def __post_init__(self) -> None:
+        for name in ("lower_squared", "upper_squared"):
+            object.__setattr__(self, name, brief(getattr(self, name)))
 
     @property
     def is_exact(self) -> bool:

@@ -6,7 +6,7 @@ from typing import Any
 
 import click
 
-from certsep.claims.envelope import Json, label_record, proof_of
+from certsep.claims.envelope import Json, caution_lines, label_record, proof_of
 from certsep.claims.joint import words as joint_words
 from certsep.claims.joint.tasks import JOINT
 from certsep.claims.margin import margin_record
@@ -16,6 +16,7 @@ from certsep.claims.separability.words import certificate_record
 from certsep.cli import console
 from certsep.cli.classifier import certify_classifier
 from certsep.cli.console import Exit
+from certsep.cli.control import Controls, control_options
 from certsep.cli.inputs import Inputs
 from certsep.cli.joint import Outputs, certify_joint, classifier_hint
 from certsep.cli.options import (
@@ -60,6 +61,7 @@ from certsep.search.options import MARGINS, SOLVERS, Options
     "ovo",
 )
 @option("--classifier FILE", "Verify this network, or these arrays coef and intercept, instead.")
+@control_options
 @executor_options
 @option("-o --output CERT", "Save the certificate, or all in one file.")
 @version_option()
@@ -80,23 +82,28 @@ def certify(
     source.require_outputs([output, report])
     if output is None:
         refuse_options(["format_version"], "needs --output")
+    if how["control"] is None:
+        refuse_options(["seed"], "needs --control")
     outputs = Outputs(output, report, as_json)
     if how["classifier"] is not None:
         return certify_classifier(source, how["classifier"], options, outputs)
     is_by_depth = source.flags.get("layer") == ALL
     if how["scheme"] == JOINT and not is_by_depth:
-        return certify_joint(source, options, outputs, how["expect"])
+        return certify_joint(source, options, outputs, how)
     inputs = Inputs.read(source, allows_all=True)
     batch = _batch(inputs, options, how["scheme"], is_by_depth=is_by_depth)
+    controls = Controls.of(batch, how)
     with executor_for(how["jobs"], how["scheduler"]) as executor:
         inputs.announce()
         with console.solving() as deadline:
             results = (Profile if is_by_depth else Results)(
                 batch, batch.answers(executor, deadline)
             )
-            record: Json = {"results": [_record(results, each, inputs) for each in results.answers]}
-    if output is not None:
-        _save(results.answers, output, how["format_version"])
+            records = {each.task: _record(results, each, inputs) for each in results.answers}
+        if output is not None:
+            _save(results.answers, output, how["format_version"])
+        controls.run(results.answers, executor)
+    record: Json = {"results": [own | controls.record(task) for task, own in records.items()]}
     if isinstance(results, Profile):
         record["separable_from"], lines = results.separable_from(), [str(results)]
         page = functools.partial(depth_page, results)
@@ -104,12 +111,13 @@ def certify(
         text = str(results) if batch.tasks[1:] else _describe(results, inputs)
         lines, page = [text, *classifier_hint(inputs)], functools.partial(certify_page, results)
     if report is not None:
-        save_report(page(setting_of(inputs, output)), report)
-    inputs.answer("\n".join(lines), record, as_json)
+        save_report(page(controls.added_to(setting_of(inputs, output))), report)
+    inputs.answer("\n".join([*lines, *controls.lines()]), record, as_json)
     if how["expect"] and set(map(verdict_of, results.answers)) - {how["expect"], "undecided"}:
         console.notice(f"expected {how['expect']}, but the opposite is proved")
         return Exit.REJECTED
-    return Exit.UNDECIDED if any(answer.limit for answer in results.answers) else Exit.PROVED
+    is_undecided = controls.is_undecided or any(answer.limit for answer in results.answers)
+    return Exit.UNDECIDED if is_undecided else Exit.PROVED
 
 
 def _batch(inputs: Inputs, options: Options, scheme: str, *, is_by_depth: bool) -> Batch:
@@ -140,8 +148,7 @@ def _describe(results: Results, inputs: Inputs) -> str:
             lines.append("The exact margin could take minutes; --margin exact asks for it.")
     if found is not None and not found.separable and results.batch.options.fit_intercept:
         lines.append("`certsep errors` finds the fewest rows to remove.")
-    lines += [f"Caution: {text}" for text in results.cautions[answer.task].values()]
-    return "\n".join(lines)
+    return "\n".join([*lines, *caution_lines(found)])
 
 
 def _record(results: Results, answer: Answer, inputs: Inputs) -> Json:
@@ -154,5 +161,5 @@ def _record(results: Results, answer: Answer, inputs: Inputs) -> Json:
         record = joint_words.certificate_record(proof) if is_joint else certificate_record(proof)
         record["lines"] = inputs.lines(proof.witness.weights.rows)
     if is_joint:
-        return record | {"scheme": JOINT, "undecided": limit}
+        record["scheme"] = JOINT
     return record | {"cautions": list(results.cautions[task]), "undecided": limit}

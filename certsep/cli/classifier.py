@@ -5,7 +5,7 @@ from dataclasses import replace
 from certsep.claims.classifier import words
 from certsep.claims.classifier.inputs import Classifier, classes_of, classifier_of, scores_of
 from certsep.claims.classifier.prove import prove
-from certsep.claims.envelope import Json, label_record, proof_of
+from certsep.claims.envelope import Json, caution_lines, label_record, proof_of
 from certsep.cli import console
 from certsep.cli.console import Exit
 from certsep.cli.inputs import Inputs
@@ -28,7 +28,7 @@ _ARRAYS = ("coef", "intercept", "classes")
 
 def certify_classifier(source: Source, path: str, options: Options, outputs: Outputs) -> int:
     """Judge the classifier in a file, on all classes or on the two of --classes."""
-    unused = ["scheme", "no_intercept", "expect", "jobs", "scheduler"]
+    unused = ["scheme", "no_intercept", "expect", "jobs", "scheduler", "control"]
     refuse_options(unused, "does not go with --classifier")
     replace(source, network=path).require_outputs([outputs.certificate, outputs.report])
     inputs, classifier, facts = _read(source, path)
@@ -53,11 +53,13 @@ def certify_classifier(source: Source, path: str, options: Options, outputs: Out
         rivals = proof.witness.rivals[: len(found.wrong_rows)]
         record = words.record(proof.claim) | {"lines": inputs.lines(found.wrong_rows)}
         record["rivals"] = [label_record(found.classes[code]) for code in rivals]
+        record["cautions"] = list(found.cautions)
     if outputs.report is not None:
         setting = setting_of(inputs, outputs.certificate, *(f"{fact}." for fact in facts))
         save_report(
             classifier_page(lines, found, problem, classifier.features, setting), outputs.report
         )
+    lines += caution_lines(found)
     inputs.answer("\n".join(lines), {"results": [record | {"undecided": limit}]}, outputs.as_json)
     return Exit.UNDECIDED if limit else Exit.PROVED
 

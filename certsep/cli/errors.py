@@ -4,7 +4,7 @@ from typing import Any
 
 import click
 
-from certsep.claims.envelope import Json, proof_of
+from certsep.claims.envelope import Json, caution_lines, proof_of
 from certsep.claims.fewest_errors.prove import prove
 from certsep.claims.fewest_errors.result import FewestErrors
 from certsep.claims.fewest_errors.words import describe_errors, record
@@ -50,8 +50,8 @@ def errors(source: Source, output: str | None, report: str | None, **how: Any) -
         console.notice(f"Saved the certificate to {output}")
     if report is not None:
         setting = setting_of(inputs, output)
-        save_report(errors_page(proof_of(found), pair, inputs.network, setting), report)
-    text = describe_errors(proof_of(found), inputs.name_rows)
+        save_report(errors_page(found, pair, inputs.network, setting), report)
+    text = "\n".join([describe_errors(proof_of(found), inputs.name_rows), *caution_lines(found)])
     inputs.answer(text, _record(found, inputs), how["as_json"])
     return Exit.PROVED
 
@@ -59,6 +59,7 @@ def errors(source: Source, output: str | None, report: str | None, **how: Any) -
 def _record(found: FewestErrors, inputs: Inputs) -> Json:
     return record(proof_of(found).claim) | {
         "lines": inputs.lines(found.rows),
+        "cautions": list(found.cautions),
         "coef": list(map(to_hex, found.coef)),
         "intercept": to_hex(found.intercept),
         **{key: found.notes[key] for key in ("distances", "steps", "stopped")},

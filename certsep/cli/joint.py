@@ -1,17 +1,21 @@
 """``certsep certify --scheme joint``: prove whether one argmax layer gets every class right."""
 
-from collections.abc import Callable
+import functools
+from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple
 
-from certsep.claims.envelope import Json, Result, label_record, proof_of
+from certsep.claims.envelope import Json, Result, caution_lines, label_record, proof_of
 from certsep.claims.joint.prove import prove
 from certsep.claims.joint.rows import Sample
+from certsep.claims.joint.tasks import JointBatch, joint_tasks
 from certsep.claims.joint.words import certificate_record, describe_certificate
 from certsep.claims.margin import Partial, describe_margin, margin_record
+from certsep.claims.separability.tasks import Answer
 from certsep.cli import console
 from certsep.cli.console import Exit
+from certsep.cli.control import Controls
 from certsep.cli.inputs import Inputs
-from certsep.cli.options import refuse_options
+from certsep.cli.options import executor_for, refuse_options
 from certsep.cli.reading_flags import ALL
 from certsep.cli.reports import save_report, setting_of
 from certsep.cli.source import Source
@@ -30,17 +34,23 @@ class Outputs(NamedTuple):
     as_json: bool
 
 
-def certify_joint(source: Source, options: Options, outputs: Outputs, expect: str | None) -> int:
+def certify_joint(
+    source: Source, options: Options, outputs: Outputs, how: Mapping[str, Any]
+) -> int:
     """Answer the one question about all classes."""
-    refuse_options(["jobs", "scheduler", "classes"], "does not go with --scheme joint")
+    unused = ["jobs", "scheduler"] if how["control"] is None else []  # only shuffles are shared out
+    refuse_options([*unused, "classes"], "does not go with --scheme joint")
     if options.norm != 2:
         raise InputError("the joint margin is in norm 2 only")
     inputs = Inputs.read(source)
     sample, network = Sample.whole(inputs.problem), inputs.network
-    inputs.announce()
-    proved, limit = answer_within(
-        options, outputs, lambda deadline: prove(sample, network, options, deadline, source.notes())
-    )
+    [task], expect = joint_tasks([len(network)]), how["expect"]
+    controls = Controls.of(JointBatch(inputs.problem, network, options, [task], {}), how)
+    with executor_for(how["jobs"], how["scheduler"]) as executor:
+        inputs.announce()
+        job = functools.partial(prove, sample, network, options, notes=source.notes())
+        proved, limit = answer_within(options, outputs, job)
+        controls.run([Answer(task, proved, limit)], executor)
     lines, found = [f"Undecided: {limit}."] if limit else [], proved.certificate
     record: Json = {"scheme": "joint", "classes": list(map(label_record, sample.classes))}
     record |= {"layers": len(network), "margin": margin_record(proved.margin)}
@@ -55,13 +65,15 @@ def certify_joint(source: Source, options: Options, outputs: Outputs, expect: st
         lines.append(f"Any joint margin is {describe_margin(proved.margin)}")
     lines += classifier_hint(inputs)
     if outputs.report is not None:
-        setting = setting_of(inputs, outputs.certificate)
+        setting = controls.added_to(setting_of(inputs, outputs.certificate))
         save_report(joint_page(lines, found, sample, network, setting), outputs.report)
+    lines += [*caution_lines(found), *controls.lines()]
+    record |= {"cautions": [] if found is None else list(found.cautions), **controls.record(task)}
     inputs.answer("\n".join(lines), {"results": [record | {"undecided": limit}]}, outputs.as_json)
     if expect and found is not None and found.separable != (expect == "separable"):
         console.notice(f"expected {expect}, but the opposite is proved")
         return Exit.REJECTED
-    return Exit.UNDECIDED if limit else Exit.PROVED
+    return Exit.UNDECIDED if limit or controls.is_undecided else Exit.PROVED
 
 
 def read_one_depth(source: Source, flag: str) -> Inputs:

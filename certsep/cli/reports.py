@@ -8,7 +8,7 @@ import click
 from certsep.cli import console
 from certsep.cli.inputs import Inputs
 from certsep.cli.options import option
-from certsep.report.pages import Setting
+from certsep.report.layout import Setting
 from certsep.runtime.files import writing
 from certsep.tables.dataset import details_of
 from certsep.tables.lazy import Mapped

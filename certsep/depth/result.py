@@ -1,18 +1,19 @@
 """The certificates at every depth, as users hold them."""
 
-import math
 import numbers
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 from certsep.claims.separability.bundle import write_bundle
+from certsep.claims.separability.collection import without_data
 from certsep.claims.separability.tasks import Answer
 from certsep.errors import InputError, UndecidedError
-from certsep.report.depth import Profile, log_relative_margin
-from certsep.report.depth_page import depth_page, plain_setting
-from certsep.report.depth_plot import plot_profile
+from certsep.report.depth import Profile
+from certsep.report.depth_page import depth_page
+from certsep.report.depth_plot import DepthPlot
 from certsep.report.grids import verdict_of
-from certsep.runtime.files import PathLike, import_extra, writing
+from certsep.report.layout import Part, card
+from certsep.runtime.files import PathLike, import_extra
 from certsep.runtime.text import quoted
 
 
@@ -59,7 +60,7 @@ class ByDepth(Mapping[Any, Mapping[Any, Any]]):
     """
 
     def __init__(self, profile: Profile) -> None:
-        self._profile = profile
+        self._profile = Profile(without_data(profile.batch), profile.answers)
 
     @property
     def separable_from(self) -> int | str | None:
@@ -79,39 +80,37 @@ class ByDepth(Mapping[Any, Mapping[Any, Any]]):
 
     def to_frame(self) -> Any:
         """Return a pandas frame with one row a question, whose margins are rounded to floats."""
-        profile, rows = self._profile, []
-        for answer in profile.in_order():
-            task, found = answer.task, answer.proved.certificate
-            margin = None if found is None else found.margin
-            rows.append(
-                {
-                    "layer": profile.key(task.layers),
-                    "name": profile.names[task.layers][0],
-                    "task": profile.batch.key(task),
-                    "verdict": verdict_of(answer),
-                    "margin": math.nan if margin is None else float(margin),
-                    "is_exact": margin is not None and margin.is_exact,
-                    "relative_margin": 10 ** log_relative_margin(answer),
-                    "cautions": tuple(profile.cautions[task]),
-                    "undecided": answer.limit,
-                    "stored_activations": profile.is_about_floats,
-                }
-            )
+        profile = self._profile
+        rows = [
+            {
+                "layer": profile.key(answer.task.layers),
+                "name": profile.names[answer.task.layers][0],
+                **profile.fields(answer),
+                "undecided": answer.limit,
+                "stored_activations": profile.is_about_floats,
+            }
+            for answer in profile.in_order()
+        ]
         return import_extra("pandas", "frames", "to_frame").DataFrame(rows)
 
     def plot(self, ax: Any = None) -> Any:
         """Draw the relative margin by depth, on new Matplotlib axes or these, and return them."""
-        if ax is None:
-            pyplot = import_extra("matplotlib.pyplot", "plot", "plot")
-            ax = pyplot.subplots(figsize=(8, 4.8), layout="constrained")[1]
-        plot_profile(self._profile, ax)
-        return ax
+        title = self._profile.verdict()
+        if self._profile.is_about_floats:
+            title += "\nProved about the stored floats of the activations"
+        return DepthPlot.of(self._profile).plot(ax, title)
 
-    def report(self, path: PathLike) -> None:
-        """Write a self-contained HTML page, atomically."""
-        page = depth_page(self._profile, plain_setting(self._profile))
-        with writing(path) as file:
-            file.write(page)
+    def report(self, path: PathLike, X: Any = None, y: Any = None) -> None:
+        """Write a self-contained HTML page, atomically. Given the data, it draws the points too."""
+        # The views know every kind of claim, which `certsep certify` need not wait for.
+        from certsep.report.views import setting_for, with_data, write_page
+
+        batch = self._profile.batch
+        command = "certsep.check(result[layer][task], X, y, network[:layer])"
+        if batch.stored:
+            command = "certsep.check(result[layer][task], activations[layer], y)"
+        setting = setting_for(batch.problem, batch.network, X, command, batch.stored)
+        write_page(depth_page(with_data(self._profile, X, y), setting), path)
 
     def save(self, path: PathLike, *, version: int = 1) -> None:
         """Write every certificate about a network to one bundle, as ``--layer all`` does."""
@@ -147,3 +146,8 @@ class ByDepth(Mapping[Any, Mapping[Any, Any]]):
 
     def _repr_pretty_(self, printer: Any, _cycle: bool) -> None:
         printer.text(str(self))
+
+    def _repr_html_(self) -> str:
+        verdict, *caveats, summary = self._profile.heading()
+        table, legend = self._profile.overview(), self._profile.legend()
+        return card(Part(verdict, lines=[summary], cautions=caveats, table=table, notes=legend))

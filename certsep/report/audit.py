@@ -1,6 +1,6 @@
 """Audits and hunts as JSON, and an audit as a page."""
 
-from collections.abc import Iterator
+import collections
 from fractions import Fraction
 from typing import Any
 
@@ -8,53 +8,79 @@ from certsep.audit import findings
 from certsep.audit.findings import Audit, Finding, FourMargins
 from certsep.audit.hunting import Hunt
 from certsep.claims.margin import margin_record
+from certsep.errors import InputError
 from certsep.exact.numbers import to_hex
 from certsep.experiments.widths import WIDTH_TITLES, width_cells
-from certsep.report.gaps import Line, gaps
-from certsep.report.markup import Html, table, tag
-from certsep.report.pages import Setting
+from certsep.report.gaps import CAPTION, Gaps, Line
+from certsep.report.layout import Cell, Part, Setting, card
 from certsep.report.quantities import fields_record, quantity_record
-from certsep.runtime.text import count
+from certsep.runtime.files import PathLike, writing
+from certsep.runtime.text import by_position, count
 from certsep.theory.quantity import figure
 
+_TITLES = "Statement", "About", "Bound", "Achieved", "Status"
 _COLOURS = {
     findings.PROVED: "separable",
     findings.VIOLATED: "inseparable",
     findings.UNLIKELY: "inseparable",
 }
-_CAPTION = (
-    "A square is a bound, and a dot is what was achieved. The axis is logarithmic near 1 and ever "
-    "more compressed away from it. A value past 1e-1000 or 1e1000 is drawn at that mark."
-)
 
 
 def audit_page(audit: Audit, setting: Setting) -> bytes:
     """Report an audit: its plots, and each of its tables."""
-    parts = [tag("p", line) for line in findings.opening(audit, setting.name_rows)]
-    parts += [tag("p", note, class_="caution") for note in audit.notes]
+    parts = [Part(lines=findings.opening(audit, setting.name_rows), cautions=audit.notes)]
     if audit.margins is not None:
         parts += _four_margins(audit.margins, audit.geometry.n_points)
     if audit.findings:
-        parts += _statements(audit)
+        parts.append(_statements(audit))
     if audit.methods:
-        rows = map(findings.method_cells, audit.methods)
-        parts += [tag("h2", "The constructions"), table(findings.METHOD_TITLES, rows)]
+        rows = list(map(findings.method_cells, audit.methods))
+        parts.append(Part("The constructions", table=(findings.METHOD_TITLES, rows)))
     if audit.widths:
-        rows = map(width_cells, audit.widths)
-        parts += [tag("h2", "Random layers"), table(WIDTH_TITLES, rows)]
+        widths = list(map(width_cells, audit.widths))
+        parts.append(Part("Random layers", table=(WIDTH_TITLES, widths)))
     if audit.layer is not None:
         lines = findings.describe_layer(audit.layer, setting.name_rows).splitlines()
-        parts += [tag("h2", "Your layer"), *(tag("p", line) for line in lines)]
+        parts.append(Part("Your layer", lines=lines))
+    return setting.page(_title(audit), parts)
+
+
+def report_audit(audit: Audit, path: PathLike) -> None:
+    """Write the page of an audit that was made in Python."""
+    found = audit.geometry
+    facts = [f"{count(found.n_points, 'row')} in {count(found.dimension, 'dimension')}."]
+    commands = ["result.save(folder)  # writes each certificate, with its network"]
+    page = audit_page(audit, Setting(facts, (), by_position, commands))
+    with writing(path) as file:
+        file.write(page)
+
+
+def plot_audit(audit: Audit, ax: Any) -> Any:
+    """Draw each bound beside what is achieved, and return the axes."""
+    if (gaps := _gaps(audit)) is None:
+        raise InputError("no statement has both a bound and an achieved value to draw")
+    return gaps.plot(ax, _title(audit))
+
+
+def audit_card(audit: Audit) -> str:
+    """Show an audit in a notebook: how many statements have each status, and any that fail."""
+    tally = collections.Counter(each.status for each in audit.findings)
+    lines = findings.opening(audit, by_position)
+    if tally:
+        lines.append(f"Statements: {', '.join(f'{n} {status}' for status, n in tally.items())}.")
+    rows = [_cells(each, each.statement) for each in audit.violations]
+    table, notes = (_TITLES, rows) if rows else None, ["print, to_frame and report show them all."]
+    return card(Part(_title(audit), lines=lines, cautions=audit.notes, table=table, notes=notes))
+
+
+def _title(audit: Audit) -> str:
     title = f"Audit of {count(len(audit.findings), 'statement')}: {len(audit.violations)} violated"
     if undecided := sum(each.status == findings.UNDECIDED for each in audit.findings):
         title += f", {undecided} undecided"
-    return setting.page(title, parts)
+    return title
 
 
-def _four_margins(margins: FourMargins, n_points: int) -> Iterator[Html]:
-    yield tag("h2", "From the theorem's bound to the ceiling")
-    yield tag("p", findings.margins_caption(margins, n_points))
-    yield table(findings.MARGIN_TITLES, [list(map(figure, margins.in_order))])
+def _four_margins(margins: FourMargins, n_points: int) -> list[Part]:
     promised, built, best, ceiling = findings.MARGIN_TITLES
     lines = [
         Line(promised, margins.bound, None),
@@ -62,29 +88,43 @@ def _four_margins(margins: FourMargins, n_points: int) -> Iterator[Html]:
         Line(best, None, margins.best),
         Line(ceiling, margins.ceiling, None),
     ]
-    yield gaps(lines, "four margins")
-    yield tag("p", _CAPTION, class_="faint")
+    return [
+        Part(
+            "From the theorem's bound to the ceiling",
+            lines=[findings.margins_caption(margins, n_points)],
+            table=(findings.MARGIN_TITLES, [list(map(figure, margins.in_order))]),
+        ),
+        Part(figure=Gaps(CAPTION, lines, "four margins")),
+    ]
 
 
-def _statements(audit: Audit) -> Iterator[Html]:
-    yield tag("h2", "Bounds against what is achieved")
+def _gaps(audit: Audit) -> Gaps | None:
     lines = [
         Line(each.statement, each.bound, each.achieved, each in audit.violations)
         for each in audit.findings
         if each.bound is not None and each.achieved is not None
     ]
-    if lines:
-        yield gaps(lines, "each bound beside what is achieved")
-        yield tag("p", _CAPTION, class_="faint")
-    rows, reasons = [], findings.reasons_of(audit.findings)
-    for each in audit.findings:
-        name = f"{each.statement} [{reasons.index(each.hypotheses) + 1}]"
-        status = tag("td", each.status, class_=_COLOURS.get(each.status, ""))
-        rows.append([name, each.about, figure(each.bound), figure(each.achieved), status])
-    yield table(["Statement", "About", "Bound", "Achieved", "Status"], rows)
-    yield tag("ol", *(tag("li", reason) for reason in reasons), class_="faint")
-    yield tag("p", findings.ON_WIDTHS, class_="faint")
-    yield tag("p", findings.standing(audit.findings))
+    return Gaps(CAPTION, lines, "each bound beside what is achieved") if lines else None
+
+
+def _statements(audit: Audit) -> Part:
+    reasons = findings.reasons_of(audit.findings)
+    rows = [
+        _cells(each, f"{each.statement} [{reasons.index(each.hypotheses) + 1}]")
+        for each in audit.findings
+    ]
+    return Part(
+        "Bounds against what is achieved",
+        figure=_gaps(audit),
+        table=(_TITLES, rows),
+        footnotes=reasons,
+        notes=[findings.ON_WIDTHS],
+    )
+
+
+def _cells(finding: Finding, name: str) -> list[str | Cell]:
+    status = Cell(finding.status, _COLOURS.get(finding.status, ""))
+    return [name, finding.about, figure(finding.bound), figure(finding.achieved), status]
 
 
 def audit_record(audit: Audit) -> dict[str, Any]:

@@ -1,18 +1,15 @@
 """Answers at several depths, in words and tables: from which layer on the classes are separable."""
 
 import collections
-import math
 from collections.abc import Iterator, Mapping, Sequence
 
-from certsep.claims.envelope import proof_of
 from certsep.claims.joint.tasks import JOINT
 from certsep.claims.separability.tasks import Answer, Batch
-from certsep.claims.separability.words import noted_radius
 from certsep.claims.stored import CAVEAT, STORED
-from certsep.exact.roots import log10_root
 from certsep.network.formats.loaded import names_by_layer
 from certsep.network.model import Network
-from certsep.report.grids import Cell, Results, as_text, verdict_of
+from certsep.report.grids import Results, as_text, log_relative_margin, verdict_of
+from certsep.report.layout import Cell
 from certsep.runtime.text import count, listing, printable
 
 
@@ -21,14 +18,6 @@ def names_of(network: Network, stored: Mapping[str, object]) -> list[tuple[str, 
     if stored:
         return [(name,) for name in stored]
     return [("input",), *names_by_layer(network.layers)]
-
-
-def log_relative_margin(answer: Answer) -> float:
-    """Return the base-10 logarithm of the margin over the radius, or NaN if there is none."""
-    found = answer.proved.certificate
-    if found is None or not found.separable or not (radius := noted_radius(proof_of(found))):
-        return math.nan
-    return log10_root(found.margin.lower_squared / radius**2)
 
 
 class Profile(Results):

@@ -10,10 +10,10 @@ from certsep.runtime.deadline import Deadline
 
 
 def near_features(
-    network: Network, points: ExactMatrix, precision: int | None
+    network: Network, points: ExactMatrix, precision: int | None, *, shift: bool = False
 ) -> tuple[ExactRows, FloatView]:
     """Return the features, or the middles of their enclosures, and their view."""
     if (graph := graph_of(network)).is_rational:
-        return features(graph, points, Deadline(), shift=False)
+        return features(graph, points, Deadline(), shift=shift)
     middles = enclose(graph, points, precision or 64, Deadline()).middles()
-    return middles, view_of(middles, shift=False)
+    return middles, view_of(middles, shift=shift)

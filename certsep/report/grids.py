@@ -1,35 +1,30 @@
 """Many answers at once: a matrix of classes, or a list of them."""
 
 import collections
-from collections.abc import Sequence
+import math
+from collections.abc import Iterable, Sequence
 from fractions import Fraction
 from functools import cached_property
-from typing import NamedTuple
+from typing import Any
 
 from certsep.claims.envelope import proof_of
-from certsep.claims.margin import describe_margin
-from certsep.claims.separability.result import Certificate
+from certsep.claims.margin import Margin, describe_margin
 from certsep.claims.separability.tasks import Answer, Batch, Task
-from certsep.claims.separability.words import describe_certificate, relative_margin
-from certsep.exact.roots import decimal_root
-from certsep.report.cautions import FEW_POINTS, ROUNDING, cautions
+from certsep.claims.separability.words import describe_certificate, noted_radius, relative_margin
+from certsep.exact.roots import decimal_root, log10_root
+from certsep.report.cautions import FEW_POINTS, ROUNDING
+from certsep.report.layout import Cell
+from certsep.runtime.files import import_extra
 from certsep.runtime.text import NameRows, count, in_command, option, printable, table
 
 _VERDICTS = ("separable", "inseparable", "undecided")
 _MARKS = {ROUNDING: "*", FEW_POINTS: "†"}
 _LEGEND = {
     ROUNDING: "The margin is as small as the rounding of the input.",
-    FEW_POINTS: "The points are so few for their dimension that random labels would "
-    "probably be separable too.",
+    FEW_POINTS: "The points are so few for their dimension that shuffled labels would "
+    "often be separable too.",
 }
 _JOINT = "A class that overlaps the rest may still win an argmax over all classes; {} asks that."
-
-
-class Cell(NamedTuple):
-    """A cell's text, and its verdict if it has one."""
-
-    text: str
-    verdict: str = ""
 
 
 class Results:
@@ -41,14 +36,9 @@ class Results:
 
     @cached_property
     def cautions(self) -> dict[Task, dict[str, str]]:
-        """The cautions of each task, which are about two classes only."""
-        batch, found = self.batch, {task: dict[str, str]() for task in self.batch.tasks}
-        for task, proved, _ in sorted(self.answers, key=lambda answer: answer.task.layers):
-            if isinstance(proved.certificate, Certificate):
-                pair, network = batch.evaluated(batch.pair(task)), batch.network[: task.layers]
-                found[task] = cautions(proved.certificate, pair, network)
-        batch.forget()
-        return found
+        """The cautions of each task."""
+        found = ((task, proved.certificate) for task, proved, _ in self.answers)
+        return {task: {} if own is None else own.cautions for task, own in found}
 
     def describe(self, answer: Answer, name_rows: NameRows) -> list[str]:
         """Explain one answer, which a limit may have cut short, a line at a time."""
@@ -74,14 +64,37 @@ class Results:
         lines = [f"A number is the maximum margin, rounded down{share}."]
         if any(map(_is_loose, self.answers)):
             lines.append("≥ Only a lower bound was proved.")
-        kinds = {kind for each in self.cautions.values() for kind in each}
-        lines += [f"{mark} {_LEGEND[kind]}" for kind, mark in _MARKS.items() if kind in kinds]
+        lines += [f"{_MARKS[kind]} {_LEGEND[kind]}" for kind in self._kinds()]
         against_rest = (each for each in self.answers if each.task.negative is None)
         if self.batch.problem.classes[2:] and "inseparable" in map(verdict_of, against_rest):
             joint = option("scheme", "joint") if in_command() else "certify_joint"
             lines.append(_JOINT.format(joint))
         limits = dict.fromkeys(answer.limit for answer in self.answers if answer.limit)
         return lines + [f"? Cut short: {limit}." for limit in limits]
+
+    def short_legend(self) -> list[str]:
+        """Name the cautions that any answer has, with their marks."""
+        return [f"{_MARKS[kind]} caution: {kind}" for kind in self._kinds()]
+
+    def _kinds(self) -> list[str]:
+        return [kind for kind in _MARKS if any(kind in each for each in self.cautions.values())]
+
+    def fields(self, answer: Answer) -> dict[str, Any]:
+        """Give an answer as a row of a frame, whose margins are rounded to floats."""
+        margin = None if (found := answer.proved.certificate) is None else found.margin
+        return {
+            "task": self.batch.key(answer.task),
+            "verdict": verdict_of(answer),
+            "margin": as_float(margin),
+            "is_exact": margin is not None and margin.is_exact,
+            "relative_margin": 10 ** log_relative_margin(answer),
+            "cautions": tuple(self.cautions[answer.task]),
+        }
+
+    def to_frame(self) -> Any:
+        """Return a pandas frame with one row a question."""
+        rows = list(map(self.fields, self.answers))
+        return import_extra("pandas", "frames", "to_frame").DataFrame(rows)
 
     def grid(self) -> tuple[list[str], list[list[Cell]]]:
         """Return the titles and the rows."""
@@ -104,7 +117,7 @@ class Results:
                 text = f"≥ {text}"
             if self.depths[1:]:
                 text += f" ({relative_margin(proof_of(certificate))})"
-        marks = "".join(_MARKS[kind] for kind in self.cautions[answer.task])
+        marks = marks_of(self.cautions[answer.task])
         if answer.limit:
             marks += "?"
         return Cell(f"{text} {marks}".rstrip(), verdict_of(answer))
@@ -116,6 +129,29 @@ class Results:
 def as_text(titles: Sequence[str], rows: Sequence[Sequence[Cell]]) -> str:
     """Line cells up under their titles."""
     return table(titles, [[cell.text for cell in row] for row in rows])
+
+
+def marks_of(cautions: Iterable[str]) -> str:
+    """Write cautions as a grid marks them."""
+    return "".join(_MARKS[kind] for kind in cautions)
+
+
+def as_float(margin: Margin | None) -> float:
+    """Round a margin for a frame, in which none is NaN and one out of range is 0 or infinite."""
+    if margin is None:
+        return math.nan
+    try:
+        return float(margin)
+    except OverflowError:
+        return math.inf if margin.lower_squared > 1 else 0.0
+
+
+def log_relative_margin(answer: Answer) -> float:
+    """Return the base-10 logarithm of the margin over the radius, or NaN if there is none."""
+    found = answer.proved.certificate
+    if found is None or not found.separable or not (radius := noted_radius(proof_of(found))):
+        return math.nan
+    return log10_root(found.margin.lower_squared / radius**2)
 
 
 def _is_loose(answer: Answer) -> bool:

@@ -1,153 +1,126 @@
 """The HTML reports of `certify` and `detect`, each one self-contained page."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Sequence
 from fractions import Fraction
 
 import numpy as np
 
-from certsep.claims.envelope import proof_of
+from certsep.claims.display import heaviest_first
+from certsep.claims.envelope import caution_lines, proof_of
 from certsep.claims.regression import words
 from certsep.claims.regression.claim import OVERLAP, Diagnosis, RegressionProof
+from certsep.claims.separability.claim import PairProof
 from certsep.claims.separability.result import Certificate
-from certsep.claims.separability.short import by_row, plane_of
+from certsep.claims.separability.short import plane_of
+from certsep.exact.numbers import fraction
 from certsep.exact.roots import rounded_decimal
+from certsep.exact.system import Weights
 from certsep.network import Network
 from certsep.problem import Pair
-from certsep.report.grids import Cell, Results
-from certsep.report.markup import Html, page, table, tag
-from certsep.report.strips import caption_of, strips
-from certsep.runtime.text import NameRows, printable
+from certsep.report.figures import Figure
+from certsep.report.grids import Results
+from certsep.report.layout import Part, Setting
+from certsep.report.points import MOST_ROWS, Points
+from certsep.runtime.text import printable
 
-_MOST_DETAILED, MOST_ROWS, _MOST_COLUMNS, _WIDEST_SHOWN = 10, 200, 8, 200
-
-
-@dataclass(frozen=True)
-class Setting:
-    """What a page says of the user's files."""
-
-    facts: Sequence[str]
-    columns: Sequence[object]
-    name_rows: NameRows
-    commands: Sequence[str]
-    qualified: Callable[[str], str] = str  # adds to a verdict the rows that it stands on
-
-    def page(self, title: str, parts: Sequence[Html]) -> bytes:
-        """Write a page, which ends with how the data was read and how to check the answer."""
-        closing = [
-            tag("h2", "How the data was read"),
-            tag("ul", *(tag("li", fact) for fact in self.facts)),
-            tag("h2", "Check it again"),
-            tag("pre", "\n".join(self.commands)),
-            tag("p", "This page only illustrates. The certificate is the proof.", class_="faint"),
-        ]
-        return page(self.qualified(title), [*parts, *closing])
+_MOST_DETAILED = 10
 
 
 def certify_page(results: Results, setting: Setting) -> bytes:
     """Report one answer in full, or many as a grid and, if they are few, each in full too."""
     parts = each_in_full(results, setting)
     if len(results.answers) == 1:
-        return setting.page(results.describe(results.answers[0], setting.name_rows)[0], parts[1:])
-    legend = [tag("p", line, class_="faint") for line in results.legend()]
-    return setting.page(results.summary(), [verdict_table(*results.grid()), *legend, *parts])
+        return setting.page(parts[0].heading, [parts[0]._replace(heading=""), *parts[1:]])
+    grid = Part(table=results.grid(), notes=results.legend())
+    return setting.page(results.summary(), [grid, *parts])
 
 
-def verdict_table(titles: Sequence[str], rows: Sequence[Sequence[Cell]]) -> Html:
-    """Write a table whose cells are coloured by their verdicts."""
-    return table(
-        titles, ([tag("td", cell.text, class_=cell.verdict) for cell in row] for row in rows)
-    )
-
-
-def each_in_full(results: Results, setting: Setting) -> list[Html]:
-    """Explain each answer under a heading, with its evidence, unless there are too many."""
-    parts, batch = list[Html](), results.batch
+def each_in_full(results: Results, setting: Setting) -> list[Part]:
+    """Explain each answer under a heading, with any evidence, unless there are too many."""
+    parts, batch = list[Part](), results.batch
     for answer in results.answers if len(results.answers) <= _MOST_DETAILED else ():
         task, certificate = answer.task, answer.proved.certificate
         heading, *lines = results.describe(answer, setting.name_rows)
         if batch.stored:
             heading = f"{printable(list(batch.stored)[task.layers])}. {heading}"
-        parts += [tag("h2", heading), *(tag("p", line) for line in lines)]
-        parts += [tag("p", text, class_="caution") for text in results.cautions[task].values()]
-        if certificate is not None:
-            parts += _evidence(certificate, batch.pair(task), batch.network[: task.layers], setting)
+        parts.append(Part(heading, lines=lines, cautions=caution_lines(certificate)))
+        if isinstance(certificate, Certificate) and batch.problem.points.n_rows:
+            network = batch.network[: task.layers]
+            parts += pair_evidence(proof_of(certificate), batch.pair(task), network, setting)
     return parts
 
 
-def _evidence(
-    certificate: Certificate, pair: Pair, network: Network, setting: Setting
-) -> Iterable[Html]:
-    names = ["the rest" if label is None else printable(label) for label in pair.classes]
-    proof, margin, rows = proof_of(certificate), certificate.margin, certificate.rows
-    if (plane := plane_of(proof, bits=64)) is None or margin is None:
-        return _conflict(certificate, pair, names, setting)
-    caption = (
-        "Each point's distance from the plane, in margins and on a logarithmic scale. The shaded "
-        "band is the margin, and the ringed points hold it."
+def pair_evidence(proof: PairProof, pair: Pair, network: Network, setting: Setting) -> list[Part]:
+    """Draw the plane and its margin, or else the overlap, whose rows are tabulated by weight."""
+    points, margin = (
+        Points.of_pair(pair, network, proof.witness.precision, setting),
+        proof.claim.margin,
     )
-    if margin.upper_squared >= margin.lower_squared * Fraction(1001, 1000):
-        caption += " This plane is not proved the best, and its margin is shown."
-    figure = strips(pair, network, plane, proof.witness.precision, rows, names, setting.name_rows)
-    return figure, caption_of(pair, caption)
-
-
-def _conflict(
-    certificate: Certificate, pair: Pair, names: Sequence[str], setting: Setting
-) -> Iterator[Html]:
-    """Tabulate the rows that overlap, with their weights, for which near ones will do."""
-    rows, weights = certificate.rows, by_row(proof_of(certificate).witness.weights)
-    signs = pair.signs[np.searchsorted(pair.rows, rows[:MOST_ROWS])].tolist()
+    if margin is not None and (plane := plane_of(proof, bits=64)) is not None:
+        ringed = f"The ringed points {'hold' if margin.is_exact else 'bound'} it."
+        if margin.upper_squared >= margin.lower_squared * Fraction(1001, 1000):
+            ringed += " This plane is not proved the best, and its margin is shown."
+        rows = proof.witness.weights.rows
+        return [Part(figure=points.scored(plane, rows, ringed, has_margin=True))]
+    weights = weights_by_row(proof.witness.weights)
+    rows = tuple(weights)
     starts = [
-        [setting.name_rows([row]), names[sign > 0], _six_digits(weights.get(row))]
-        for row, sign in zip(rows, signs, strict=False)
+        [setting.name_rows([row]), points.names[code], weight_cell(weights[row])]
+        for row, code in zip(rows, points.codes_of(rows[:MOST_ROWS]), strict=False)
     ]
-    return rows_table(["Row", "Class", "Weight"], starts, rows, pair, setting)
+    figure = points.overlapping(weights, has_common_point=proof.claim.fit_intercept)
+    return [Part(figure=figure), points.table(["Row", "Class", "Weight"], starts, rows)]
 
 
-def rows_table(
-    titles: Sequence[str],
-    starts: Sequence[Sequence[str]],
-    rows: Sequence[int],
-    pair: Pair,
-    setting: Setting,
-) -> Iterator[Html]:
-    """Yield a table of the first of some rows, each with its start and its first few cells."""
-    points = pair.points.take(np.searchsorted(pair.rows, rows[: len(starts)]))
-    width = min(points.n_columns, _MOST_COLUMNS) if points.n_columns <= _WIDEST_SHOWN else 0
-    cells = points.dense().to_objects()[:, :width] if width else [()] * len(starts)
-    body = ([*start, *map(_six_digits, own)] for start, own in zip(starts, cells, strict=True))
-    yield table([*titles, *map(printable, setting.columns[:width])], body)
-    if len(rows) > len(starts):
-        yield tag("p", f"These are the first {len(starts)} of {len(rows):,}.", class_="faint")
+def weights_by_row(weights: Weights) -> dict[int, Fraction]:
+    """Return each row's whole weight, the heaviest first. For display, near ones will do."""
+    sums = heaviest_first(weights)
+    return {row: fraction(value, weights.denominator) for row, value in sums.items()}
 
 
-def _six_digits(value: Fraction | int | None) -> str:
-    return "" if value is None else rounded_decimal(Fraction(value), 6)
+def weight_cell(weight: Fraction) -> str:
+    """Write a weight, unless it is irrational and so was left out."""
+    return rounded_decimal(weight, 6) if weight else ""
 
 
 def detect_page(proof: RegressionProof, pair: Pair | None, setting: Setting) -> bytes:
-    """Report a regression's verdict, its cause and its coefficients. Many classes have no pair."""
-    parts = [tag("p", line) for line in words.causes(proof)]
-    parts.append(tag("p", words.advice(proof), class_="caution"))
-    if proof.claim.kind != OVERLAP and pair is None:
-        parts.append(tag("h2", "Separated rows"))
-        parts += [tag("p", line) for line in words.separated(proof.claim, setting.name_rows)]
-    elif proof.claim.kind != OVERLAP and pair is not None:
-        outcome, rows = proof.notes["outcome"], proof.claim.separated_rows
-        names = ["" if each is None else printable(f"{outcome} = {each}") for each in pair.classes]
-        caption = (
-            "Each row's score along a separating direction, on a logarithmic scale. The ringed "
-            "rows are predicted perfectly, and all others score exactly 0."
-        )
-        parts += [
-            strips(pair, Network(()), proof.witness.plane, None, rows, names, setting.name_rows),
-            caption_of(pair, caption),
-            tag("h2", "Separated rows"),
-            tag("p", setting.name_rows(rows)),
-        ]
-    found = Diagnosis.of(proof.notes)
-    coefficients = {**found.coefficients, **found.sums}
-    statuses = ([printable(name), words.STATUSES[own]] for name, own in coefficients.items())
-    parts += [tag("h2", "Coefficients"), table(["Coefficient", "Estimate"], statuses)]
-    return setting.page(words.headline(proof), parts)
+    """Report a regression's verdict, on the rows that its digest is of."""
+    return setting.page(words.headline(proof), detect_parts(proof, pair, setting))
+
+
+def detect_parts(proof: RegressionProof, pair: Pair | None, setting: Setting) -> list[Part]:
+    """Give a regression's cause, its separated rows and its coefficients."""
+    claim, found = proof.claim, Diagnosis.of(proof.notes)
+    figure = pair and _separated(proof, pair, setting)
+    parts = [Part(lines=words.causes(proof), cautions=[words.advice(proof)], figure=figure)]
+    if claim.kind != OVERLAP:
+        lines = [setting.name_rows(claim.separated_rows)]
+        if claim.ruled_out is not None:
+            lines = words.separated(claim, setting.name_rows)
+        parts.append(Part("Separated rows", lines=lines))
+    statuses = [
+        [printable(name), words.STATUSES.get(own, own)]
+        for name, own in {**found.coefficients, **found.sums}.items()
+    ]
+    return [*parts, Part("Coefficients", table=(["Coefficient", "Estimate"], statuses))]
+
+
+def _separated(proof: RegressionProof, pair: Pair, setting: Setting) -> Figure:
+    claim, outcome = proof.claim, proof.notes.get("outcome")
+    rows: Sequence[int] = claim.separated_rows
+    names = ["" if each is None else printable(f"{outcome} = {each}") for each in claim.classes]
+    if claim.ruled_out is not None:  # the digest numbers each row together with its class
+        origins, codes = np.divmod(pair.rows, len(names))
+        pair = Pair(pair.classes, origins, pair.signs, pair.points)
+        return Points(pair, codes, names, Network(()), None, setting).tally(rows, "separated rows")
+    columns = Diagnosis.of(proof.notes).columns
+    if len(columns) != pair.points.n_columns:
+        columns = tuple(f"column {j} of the design" for j in range(2))
+    setting = Setting((), columns, setting.name_rows, ())
+    points = Points(pair, (pair.signs > 0).astype(np.intp), names[:2], Network(()), None, setting)
+    if claim.kind != OVERLAP:
+        ringed = "The ringed rows are predicted perfectly, and all others lie on the plane."
+        return points.scored(proof.witness.plane, rows, ringed, has_margin=False)
+    if points.is_planar:
+        return points.hulls((), "No row is separated.")
+    return points.tally(rows, "separated rows")

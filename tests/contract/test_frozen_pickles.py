@@ -73,6 +73,13 @@ PROOFS = {
     "separation": (*DOSES, None),
 }
 
+# The one change of wording since the release: an overlap's rows are now listed by weight.
+IN_ORDER = "3 points: rows 0, 1, 2"
+BY_WEIGHT = {
+    "certificate_inseparable": "3 points, heaviest first: rows 1, 0, 2",
+    "certificates_of_many_classes": "3 points, heaviest first: rows 0, 1, 2",
+}
+
 
 def load(name):
     return pickle.loads((FOLDER / f"{name}.pickle").read_bytes())
@@ -112,7 +119,10 @@ def behaviour(value):
 
 @pytest.mark.parametrize("name", NAMES)
 def test_it_behaves_as_it_did_and_pickles_again(name):
-    recorded = json.loads((FOLDER / f"{name}.json").read_text())
+    text = (FOLDER / f"{name}.json").read_text()
+    recorded = json.loads(
+        text.replace(f"caused by {IN_ORDER}", f"caused by {BY_WEIGHT.get(name, IN_ORDER)}")
+    )
     for value in load(name):
         assert behaviour(value) == recorded
         assert behaviour(pickle.loads(pickle.dumps(value))) == recorded

@@ -30,7 +30,7 @@ def test_few_points_for_their_dimension():
     X = np.random.default_rng(0).integers(-99, 99, (8, 3))
     np.savez("few.npz", X=np.c_[X, X], y=X[:, 0] > 0)
     assert "8 points in 3 dimensions" in (out := run("certify", "few.npz").out)
-    assert "about 50% of the time" in out
+    assert "classes of 3 and 5, shuffled labels would be separable too, about 40% of" in out
     np.savez("enough.npz", X=np.c_[X[:, :2], X[:, :2]], y=X[:, 0] > 0)
     assert results("enough.npz")[0]["cautions"] == []
 

@@ -2,14 +2,14 @@
 
 from dataclasses import dataclass
 from fractions import Fraction
-from typing import NoReturn
+from typing import NoReturn, cast
 
 from certsep.claims.classifier import codec, words
 from certsep.claims.classifier.claim import ClassifierClaim, ClassifierWitness
 from certsep.claims.classifier.verify import verify
+from certsep.claims.display import Floats, all_brief, as_floats
 from certsep.claims.envelope import Json, Question, Result
 from certsep.claims.margin import Margin
-from certsep.claims.stored import with_caveat
 
 
 @dataclass(frozen=True, repr=False)
@@ -41,18 +41,35 @@ class ClassifierCertificate(Result[ClassifierClaim, ClassifierWitness]):
     @property
     def coef(self) -> tuple[tuple[Fraction, ...], ...]:
         """The classifier's exact coefficients, with one row a score."""
-        return self._proof.claim.scores.coef
+        return all_brief(self._proof.claim.scores.coef)
 
     @property
     def intercept(self) -> tuple[Fraction, ...]:
         """Its exact intercepts."""
-        return self._proof.claim.scores.intercept
+        return all_brief(self._proof.claim.scores.intercept)
+
+    @property
+    def float_coef(self) -> Floats:
+        """`coef` rounded to floats, which prove nothing."""
+        return cast(Floats, as_floats(self.coef))
+
+    @property
+    def float_intercept(self) -> Floats:
+        """`intercept` rounded likewise."""
+        return cast(Floats, as_floats(self.intercept))
+
+    @property
+    def cautions(self) -> dict[str, str]:
+        """The cautions about the best margin on the same features, as sentences by name."""
+        best = self._proof.witness.best
+        found = {} if best is None else best.cautions
+        return {kind: text.replace(" margin ", " best margin ") for kind, text in found.items()}
 
     def __bool__(self) -> NoReturn:
         raise TypeError("a certificate may prove either answer; test certificate.wrong_rows")
 
     def __str__(self) -> str:
-        return with_caveat(words.describe_certificate(self._proof), self.notes)
+        return self._with_remarks(words.describe_certificate(self._proof))
 
     @property
     def _first_version(self) -> int:

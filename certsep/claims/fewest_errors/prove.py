@@ -11,6 +11,7 @@ import numpy as np
 
 from certsep.claims.digest import problem_digest
 from certsep.claims.envelope import Json, Proof, own_certificate
+from certsep.claims.excerpt import excerpt_of
 from certsep.claims.fewest_errors.claim import Enclosures, ErrorsClaim, Witness
 from certsep.claims.fewest_errors.result import FewestErrors
 from certsep.claims.fewest_errors.rows import fault_in_enclosed, first_copies
@@ -65,8 +66,10 @@ def prove(
         verify_witness(claim, witness, pair, network, Deadline(show=deadline.show))
     own = {"layers": len(network), "steps": effort.spent, **_about_rows(pair, errors)}
     own["stopped"] = None if claim.is_exact else limit
+    own |= {"class_sizes": np.bincount(pair.signs > 0).tolist(), "dimension": width}
+    excerpt = None if claim.rows else excerpt_of(pair.points, network, own)
     digest = problem_digest(pair, network)
-    return FewestErrors(Proof(claim, witness, digest, json.dumps({**own, **notes})))
+    return FewestErrors(Proof(claim, witness, digest, json.dumps({**own, **notes}), excerpt))
 
 
 def _default_steps(pair: Pair, network: Network, width: int) -> int:

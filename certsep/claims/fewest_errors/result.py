@@ -3,13 +3,13 @@
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import cached_property
-from typing import NoReturn
+from typing import NoReturn, cast
 
+from certsep.claims.display import Floats, all_brief, as_floats, brief
 from certsep.claims.envelope import Json, Question, Result, proof_of
 from certsep.claims.fewest_errors import codec, words
 from certsep.claims.fewest_errors.claim import ErrorsClaim, Witness
 from certsep.claims.fewest_errors.verify import verify
-from certsep.claims.stored import with_caveat
 
 
 @dataclass(frozen=True, repr=False)
@@ -50,19 +50,33 @@ class FewestErrors(Result[ErrorsClaim, Witness]):
         ``coef @ x + intercept`` is positive where it gives the second class, and zero on no row.
         """
         plane = proof_of(self).witness.plane
-        return plane.normalised(plane.coef)
+        return all_brief(plane.normalised(plane.coef))
 
     @property
     def intercept(self) -> Fraction:
         """The plane's offset."""
         plane = proof_of(self).witness.plane
-        return plane.normalised([plane.intercept])[0]
+        return brief(plane.normalised([plane.intercept])[0])
+
+    @property
+    def float_coef(self) -> Floats:
+        """`coef` rounded to floats, which prove nothing."""
+        return cast(Floats, as_floats(self.coef))
+
+    @property
+    def float_intercept(self) -> float:
+        """`intercept` rounded likewise."""
+        return cast(float, as_floats(self.intercept))
+
+    @property
+    def _is_separable(self) -> bool:
+        return not self.rows
 
     def __bool__(self) -> NoReturn:
         raise TypeError("an interval is neither true nor false; test is_exact, lower or upper")
 
     def __str__(self) -> str:
-        return with_caveat(words.describe_errors(proof_of(self)), self.notes)
+        return self._with_remarks(words.describe_errors(proof_of(self)))
 
     @property
     def _first_version(self) -> int:

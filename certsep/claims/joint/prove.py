@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from certsep.claims.envelope import Proof, own_certificate
+from certsep.claims.excerpt import excerpt_of
 from certsep.claims.joint.claim import JointClaim, JointWitness
 from certsep.claims.joint.result import JointCertificate
 from certsep.claims.joint.rows import JointEquations, Sample
@@ -49,7 +50,9 @@ def prove(
         verify_witness(claim, witness, sample, network, Deadline(show=deadline.show))
     notes = {"solver": options.solver, "layers": len(network), **found.notes, **notes}
     notes["class_sizes"] = np.bincount(sample.rivals.codes).tolist()
-    certificate = JointCertificate(Proof(claim, witness, sample.digest(network), json.dumps(notes)))
+    excerpt = excerpt_of(sample.points.points, network, notes) if claim.separable else None
+    proof = Proof(claim, witness, sample.digest(network), json.dumps(notes), excerpt)
+    certificate = JointCertificate(proof)
     if limit:
         partial = Partial(found.margin, certificate)
         raise UndecidedError(f"{limit} before the margin was settled", partial)

@@ -5,14 +5,14 @@ from dataclasses import dataclass
 from fractions import Fraction
 from functools import cached_property
 from types import MappingProxyType
-from typing import NoReturn
+from typing import NoReturn, cast
 
+from certsep.claims.display import Floats, all_brief, as_floats, brief, heaviest_first
 from certsep.claims.envelope import Json, Question, Result
 from certsep.claims.joint import codec, words
 from certsep.claims.joint.claim import JointClaim, JointWitness
 from certsep.claims.joint.verify import verify
 from certsep.claims.margin import Margin
-from certsep.claims.stored import with_caveat
 from certsep.exact.numbers import fraction
 from certsep.problem import Label
 
@@ -42,18 +42,39 @@ class JointCertificate(Result[JointClaim, JointWitness]):
         Class ``classes[k]`` has the score ``coef[k] @ x + intercept[k]``.
         """
         layer = self._proof.witness.plane
-        return codec.by_class(layer.normalised(layer.coef), len(self.classes)) if layer else None
+        if layer is None:
+            return None
+        return all_brief(codec.by_class(layer.normalised(layer.coef), len(self.classes)))
 
     @cached_property
     def intercept(self) -> tuple[Fraction, ...] | None:
         """One offset a class, or None if inseparable."""
         layer = self._proof.witness.plane
-        return layer.normalised(layer.intercept) if layer else None
+        return all_brief(layer.normalised(layer.intercept)) if layer else None
+
+    @property
+    def float_coef(self) -> Floats | None:
+        """`coef` rounded to floats, which prove nothing."""
+        return cast(Floats | None, as_floats(self.coef))
+
+    @property
+    def float_intercept(self) -> Floats | None:
+        """`intercept` rounded likewise."""
+        return cast(Floats | None, as_floats(self.intercept))
+
+    @property
+    def _is_separable(self) -> bool:
+        return self.separable
 
     @property
     def rows(self) -> tuple[int, ...]:
         """The positions in X of the rows that hold the margin or cause the overlap."""
         return tuple(dict.fromkeys(self._proof.witness.weights.rows))
+
+    @property
+    def rows_by_weight(self) -> tuple[int, ...]:
+        """The same rows, by the sums of their weights, the heaviest first."""
+        return tuple(heaviest_first(self._proof.witness.weights))
 
     @property
     def weights(self) -> Mapping[tuple[int, Label], Fraction] | None:
@@ -67,7 +88,7 @@ class JointCertificate(Result[JointClaim, JointWitness]):
     def _reduced_weights(self) -> dict[tuple[int, Label], Fraction]:
         weights, rivals = self._proof.witness.weights, self._proof.witness.rivals
         return {
-            (row, self.classes[rival]): fraction(value, weights.denominator)
+            (row, self.classes[rival]): brief(fraction(value, weights.denominator))
             for row, rival, value in zip(weights.rows, rivals, weights.numerators, strict=True)
         }
 
@@ -75,7 +96,7 @@ class JointCertificate(Result[JointClaim, JointWitness]):
         raise TypeError("a certificate may prove either answer; test certificate.separable")
 
     def __str__(self) -> str:
-        return with_caveat(words.describe_certificate(self._proof), self.notes)
+        return self._with_remarks(words.describe_certificate(self._proof))
 
     @property
     def _first_version(self) -> int:

@@ -32,14 +32,17 @@ def certificate_record(proof: JointProof) -> Json:
 def describe_certificate(proof: JointProof, name_rows: NameRows = by_position) -> str:
     """Explain a certificate in a few lines."""
     claim, rows = proof.claim, sorted(set(proof.witness.weights.rows))
-    points = f"{count(len(rows), 'point')}: {name_rows(rows)}"
     if claim.margin is None:
-        lines = [f"Inseparable: {state_verdict(claim)}.", f"The overlap is caused by {points}"]
+        lines = [
+            f"Inseparable: {state_verdict(claim)}.",
+            pairs.cause_of_overlap(proof.witness.weights, name_rows),
+        ]
         rivals = [claim.classes[code] for code in sorted(set(proof.witness.rivals))]
         named = name_classes(rivals) if rivals[1:] else printable(rivals[0])
         return "\n".join(
             [*lines, f"No layer is right on all of them, even with only {named} as rivals."]
         )
+    points = f"{count(len(rows), 'point')}: {name_rows(rows)}"
     role = "The margin is held by" if claim.margin.is_exact else "The upper bound comes from"
     lines = [
         f"Separable: {state_verdict(claim)}.",

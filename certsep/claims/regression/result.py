@@ -4,10 +4,11 @@ import dataclasses
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from fractions import Fraction
-from typing import Any, NoReturn
+from typing import Any, NoReturn, cast
 
 import numpy as np
 
+from certsep.claims.display import Floats, all_brief, as_floats
 from certsep.claims.envelope import Json, Question, Result, proof_of, restore
 from certsep.claims.regression import codec, words
 from certsep.claims.regression.claim import (
@@ -93,12 +94,22 @@ class Separation(Result[SeparationClaim, Witness]):
         With `intercept`, they give each separated row its outcome's sign, and every other row 0.
         A multinomial model has one row of them a class.
         """
-        return None if self.kind == OVERLAP else self._parts()[0]
+        return None if self.kind == OVERLAP else all_brief(self._parts())[0]
 
     @property
     def intercept(self) -> Any:
         """The direction's intercept, one a class, or its thresholds; None for overlap."""
-        return None if self.kind == OVERLAP else self._parts()[1]
+        return None if self.kind == OVERLAP else all_brief(self._parts())[1]
+
+    @property
+    def float_direction(self) -> Floats | None:
+        """`direction` rounded to floats, which prove nothing."""
+        return cast(Floats | None, as_floats(self.direction))
+
+    @property
+    def float_intercept(self) -> Any:
+        """`intercept` rounded likewise."""
+        return as_floats(self.intercept)
 
     def _parts(self) -> tuple[tuple[Any, ...], Any]:
         claim, plane = proof_of(self).claim, proof_of(self).witness.plane

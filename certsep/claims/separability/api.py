@@ -4,6 +4,7 @@ import logging
 from typing import Any, Literal
 
 from certsep.claims.envelope import Json
+from certsep.claims.separability.collection import Certificates
 from certsep.claims.separability.prove import prove
 from certsep.claims.separability.result import Certificate
 from certsep.claims.separability.tasks import Batch, tasks_of
@@ -132,7 +133,7 @@ def certify_multiclass(
     solver: _Solver = "auto",
     time_limit: float | None = None,
     executor: Any = None,
-) -> dict[Any, Certificate]:
+) -> Certificates:
     """Certify every pair of classes, or each class against the rest, with `certify`'s options.
 
     Parameters
@@ -144,6 +145,11 @@ def certify_multiclass(
         Seconds for each certificate.
     executor : concurrent.futures.Executor or Dask client, optional
         Where to run them.
+
+    Returns
+    -------
+    dict
+        Which also has ``to_frame``, ``plot`` and ``report``, and prints as a grid.
 
     See Also
     --------
@@ -167,7 +173,7 @@ def certify_multiclass(
         if limit or proved.certificate is None:
             raise UndecidedError(f"for {quoted(key)}, {limit}", proved)
         found[key] = proved.certificate
-    return found
+    return Certificates(found.items(), batch)
 
 
 def _certify(

@@ -10,6 +10,7 @@ import numpy as np
 
 from certsep.claims.digest import problem_digest
 from certsep.claims.envelope import Proof, own_certificate
+from certsep.claims.excerpt import excerpt_of
 from certsep.claims.margin import Partial
 from certsep.claims.separability.claim import Claim
 from certsep.claims.separability.enclosed import EnclosedSearch
@@ -50,7 +51,8 @@ def prove(
         verify_witness(claim, witness, pair, network, Deadline(show=deadline.show))
     witness = with_support(witness, pair, network)
     notes = {"solver": options.solver, "layers": len(network), **found.notes, **notes}
-    certificate = Certificate(Proof(claim, witness, digest(), json.dumps(notes)))
+    excerpt = excerpt_of(pair.points, network, notes) if claim.separable else None
+    certificate = Certificate(Proof(claim, witness, digest(), json.dumps(notes), excerpt))
     if limit:
         partial = Partial(found.margin, certificate)
         raise UndecidedError(f"{limit} before the margin was settled", partial)

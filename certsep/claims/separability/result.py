@@ -8,15 +8,15 @@ from dataclasses import dataclass
 from fractions import Fraction
 from functools import cached_property
 from types import MappingProxyType
-from typing import Any, NoReturn
+from typing import Any, NoReturn, cast
 
+from certsep.claims.display import Floats, all_brief, as_floats, brief, heaviest_first
 from certsep.claims.envelope import Json, Question, Result, proof_of, restore
 from certsep.claims.margin import Margin
 from certsep.claims.separability import codec, words
 from certsep.claims.separability.claim import Claim, Witness
 from certsep.claims.separability.short import by_row, written_out
 from certsep.claims.separability.verify import verify
-from certsep.claims.stored import with_caveat
 from certsep.exact.system import Plane
 from certsep.network.model import Network
 from certsep.problem import Label
@@ -54,13 +54,27 @@ class Certificate(Result[Claim, Witness]):
         On wide data it is computed when it is first asked for.
         """
         plane = self._plane
-        return plane.normalised(plane.coef) if plane else None
+        return all_brief(plane.normalised(plane.coef)) if plane else None
 
     @cached_property
     def intercept(self) -> Fraction | None:
         """The plane's offset, or None if inseparable."""
         plane = self._plane
-        return plane.normalised([plane.intercept])[0] if plane else None
+        return brief(plane.normalised([plane.intercept])[0]) if plane else None
+
+    @property
+    def float_coef(self) -> Floats | None:
+        """`coef` rounded to floats, which prove nothing."""
+        return cast(Floats | None, as_floats(self.coef))
+
+    @property
+    def float_intercept(self) -> float | None:
+        """`intercept` rounded likewise."""
+        return cast(float | None, as_floats(self.intercept))
+
+    @property
+    def _is_separable(self) -> bool:
+        return self.separable
 
     @property
     def _plane(self) -> Plane | None:
@@ -76,6 +90,11 @@ class Certificate(Result[Claim, Witness]):
         return proof_of(self).witness.weights.rows
 
     @property
+    def rows_by_weight(self) -> tuple[int, ...]:
+        """The same rows, the heaviest first."""
+        return tuple(heaviest_first(proof_of(self).witness.weights))
+
+    @property
     def weights(self) -> Mapping[int, Fraction] | None:
         """Positive weights on the rows that hold the margin or cause the overlap.
 
@@ -87,7 +106,8 @@ class Certificate(Result[Claim, Witness]):
 
     @cached_property
     def _reduced_weights(self) -> dict[int, Fraction]:
-        return by_row((self._proof.witness if self.separable else self._written_out).weights)
+        weights = (self._proof.witness if self.separable else self._written_out).weights
+        return {row: brief(weight) for row, weight in by_row(weights).items()}
 
     @classmethod
     def load(
@@ -127,7 +147,7 @@ class Certificate(Result[Claim, Witness]):
         raise TypeError("a certificate may prove either answer; test certificate.separable")
 
     def __str__(self) -> str:
-        return with_caveat(words.describe_certificate(proof_of(self)), self.notes)
+        return self._with_remarks(words.describe_certificate(proof_of(self)))
 
     def _encode(self) -> tuple[Json, Json]:
         return codec.encode(proof_of(self).claim, proof_of(self).witness)

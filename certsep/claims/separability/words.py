@@ -2,6 +2,7 @@
 
 from fractions import Fraction
 
+from certsep.claims.display import heaviest_first
 from certsep.claims.envelope import Json, label_record
 from certsep.claims.margin import describe_margin, margin_record
 from certsep.claims.scope import Scope
@@ -13,6 +14,7 @@ from certsep.claims.separability.claim import (
 )
 from certsep.exact.numbers import NumberError, parse_decimal
 from certsep.exact.roots import decimal_root
+from certsep.exact.system import Weights
 from certsep.runtime.text import NameRows, by_position, count, listing, printable
 
 
@@ -62,8 +64,15 @@ def describe_certificate(proof: PairProof, name_rows: NameRows = by_position) ->
             if claim.fit_intercept
             else "With one class negated, a weighted average of the points is the origin."
         )
-        lines.append(f"The overlap is caused by {count(len(rows), 'point')}: {name_rows(rows)}")
+        lines.append(cause_of_overlap(proof.witness.weights, name_rows))
     return "\n".join(lines)
+
+
+def cause_of_overlap(weights: Weights, name_rows: NameRows) -> str:
+    """List the rows that overlap, by weight."""
+    sums = heaviest_first(weights)
+    order = ", heaviest first" if len(set(sums.values())) > 1 else ""
+    return f"The overlap is caused by {count(len(sums), 'point')}{order}: {name_rows(list(sums))}"
 
 
 def beside_radius(proof: PairProof) -> list[str]:

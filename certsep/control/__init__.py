@@ -1,0 +1,1 @@
+"""The same question for shuffled labels: the public function and its result."""
