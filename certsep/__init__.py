@@ -42,6 +42,7 @@ __all__ = [
     "load_data",
     "margin_rows",
     "record_activations",
+    "shuffle_control",
 ]
 
 _released.forward_moved_modules()
@@ -56,6 +57,7 @@ _DEFERRED = {
     "detect_separation": "claims.regression.api",
     "fewest_errors": "claims.fewest_errors.api",
     "record_activations": "network.recording",
+    "shuffle_control": "control.api",
     "Separation": "claims.regression.result",
 }
 
@@ -71,6 +73,7 @@ if TYPE_CHECKING:
     from certsep.claims.registry import check
     from certsep.claims.regression.api import detect_separation
     from certsep.claims.regression.result import Separation
+    from certsep.control.api import shuffle_control
     from certsep.depth.api import certify_layers
     from certsep.estimator import MaxMarginClassifier as MaxMarginClassifier
     from certsep.network.recording import record_activations

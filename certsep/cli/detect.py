@@ -9,7 +9,7 @@ import numpy as np
 
 from certsep.claims.envelope import Json, proof_of
 from certsep.claims.problem_file import write_problem
-from certsep.claims.regression.claim import BINOMIAL, KINDS, MANY_CLASSES, Diagnosis
+from certsep.claims.regression.claim import BINOMIAL, KINDS, Diagnosis
 from certsep.claims.regression.design import Design
 from certsep.claims.regression.prove import prove
 from certsep.claims.regression.result import QUESTION, Separation
@@ -103,9 +103,7 @@ def _page(
     if formula is not None:
         *others, check = setting.commands
         setting = replace(setting, commands=[*others, f"{check} --formula {shlex.quote(formula)}"])
-    pair = None
-    if result.family not in MANY_CLASSES:
-        pair = Rows.of(design, result.classes, design.adds_intercept).digested
+    pair = Rows.of(design, result.classes, design.adds_intercept).digested
     return detect_page(proof_of(result), pair, setting)
 
 
