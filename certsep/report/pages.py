@@ -83,15 +83,15 @@ def weight_cell(weight: Fraction) -> str:
     return rounded_decimal(weight, 6) if weight else ""
 
 
-def detect_page(proof: RegressionProof, pair: Pair | None, setting: Setting) -> bytes:
+def detect_page(proof: RegressionProof, pair: Pair, setting: Setting) -> bytes:
     """Report a regression's verdict, on the rows that its digest is of."""
     return setting.page(words.headline(proof), detect_parts(proof, pair, setting))
 
 
-def detect_parts(proof: RegressionProof, pair: Pair | None, setting: Setting) -> list[Part]:
+def detect_parts(proof: RegressionProof, pair: Pair, setting: Setting) -> list[Part]:
     """Give a regression's cause, its separated rows and its coefficients."""
     claim, found = proof.claim, Diagnosis.of(proof.notes)
-    figure = pair and _separated(proof, pair, setting)
+    figure = _separated(proof, pair, setting)
     parts = [Part(lines=words.causes(proof), cautions=[words.advice(proof)], figure=figure)]
     if claim.kind != OVERLAP:
         lines = [setting.name_rows(claim.separated_rows)]
