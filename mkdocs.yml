@@ -56,6 +56,7 @@ nav:
   - Using certsep:
       - python.md
       - cli.md
+      - results.md
       - data.md
       - All classes, and classifiers: joint.md
       - errors.md
