@@ -56,8 +56,10 @@ def test_links_lead_somewhere(page):
 
 
 def test_every_limit_and_public_name_is_documented():
-    stated = (ROOT / "docs/limits.md").read_text("utf-8")
-    assert all(f"{value:,}" in stated for name, value in vars(limits).items() if name[:4] == "MAX_")
+    of_models = {"MAX_WIDTH", "MAX_TENSOR_CELLS", "MAX_CONNECTIONS", "MAX_PRODUCTS"}
+    for name in (name for name in vars(limits) if name.startswith("MAX_")):
+        page = "coq" if "COQ" in name else "networks" if name in of_models else "limits"
+        assert f"{getattr(limits, name):,}" in (ROOT / f"docs/{page}.md").read_text("utf-8"), name
     assert checker.MAX_HEX_DIGITS == limits.MAX_HEX_DIGITS
     assert checker.MAX_CERTIFICATE_BYTES == limits.MAX_FILE_BYTES
     manual = "".join(page.read_text("utf-8") for page in PAGES)
