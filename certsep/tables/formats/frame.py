@@ -50,9 +50,10 @@ def series_of(name: object, column: Any) -> Series:
     values, kind = column_values(column), column.dtype
     if kind not in (narwhals.Categorical, narwhals.Enum):
         return Series(str(name), values)
-    levels = column.cat.get_categories().to_list()
-    if kind == narwhals.Categorical and column.implementation.is_polars():
-        levels = sorted(set(values) - {None})  # its own order is an accident of the session
+    if not column.implementation.is_polars():
+        levels = column.cat.get_categories().to_list()
+    else:  # only an Enum has an order of its own; a Categorical's is an accident of the session
+        levels = list(kind.categories) if kind == narwhals.Enum else sorted(set(values) - {None})
     return Series(str(name), values, categories(levels, narwhals.is_ordered_categorical(column)))
 
 
