@@ -187,7 +187,7 @@ def test_thousands_of_copies_cost_no_more_than_one():
 
 def test_a_wide_sparse_table_gives_what_its_dense_copy_does():
     random = np.random.default_rng(0)
-    X = sparse.random_array((300, 1000), density=0.001, rng=random, format="csr").ceil()
+    X = sparse.random_array((300, 1000), density=0.001, random_state=random, format="csr").ceil()
     y = random.integers(0, 2, 300)
     found, dense = certsep.fewest_errors(X, y), certsep.fewest_errors(X.toarray(), y)
     assert found.lower == found.upper == dense.lower == dense.upper > 10

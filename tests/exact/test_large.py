@@ -192,7 +192,9 @@ def _everything_is_sparse(monkeypatch):
 
 
 def documents(n, d, dtype="f8"):
-    X = sparse.random_array((n, d), density=12 / d, rng=np.random.default_rng(0), format="csr")
+    X = sparse.random_array(
+        (n, d), density=12 / d, random_state=np.random.default_rng(0), format="csr"
+    )
     X.data = X.data * 64
     return X.astype(dtype), np.random.default_rng(0).integers(0, 2, n)
 
