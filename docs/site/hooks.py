@@ -4,6 +4,7 @@ Those are the README, the notebooks, which are run for their outputs, and the so
 page links to. Links are written for the repository, and are redirected here to the site's pages.
 """
 
+import os
 import posixpath
 import re
 from concurrent.futures import ThreadPoolExecutor
@@ -60,7 +61,10 @@ def redirected(text, path):
 def run_notebook(path):
     """Run a notebook, and return it as Markdown with its pictures by name."""
     notebook = nbformat.read(path, as_version=4)
-    nbclient.execute(notebook, cwd=str(path.parent), coalesce_streams=True)
+    # Two notebooks run at once, and their linear algebra must not compete for the cores.
+    environment = os.environ | {"OPENBLAS_NUM_THREADS": "1", "OMP_NUM_THREADS": "1"}
+    client = nbclient.NotebookClient(notebook, coalesce_streams=True)
+    client.execute(cwd=str(path.parent), env=environment)
     exporter = MarkdownExporter(raw_template=NOTEBOOK_TEMPLATE)
     text, resources = exporter.from_notebook_node(notebook, {"unique_key": path.stem})
     return text.replace("![png]", "![The plot that the code above draws]"), resources["outputs"]
