@@ -27,13 +27,15 @@ def flags_spelt_in(source):
     nodes = list(ast.walk(ast.parse(source)))
     docstrings = {node.value for node in nodes if isinstance(node, ast.Expr)}
     texts = [node for node in nodes if isinstance(node, ast.Constant) and node not in docstrings]
+    parts = {part for node in nodes if isinstance(node, ast.JoinedStr) for part in node.values}
+    texts = [node for node in texts if node.value != "--" or node in parts]  # alone, a line style
     return [flag for node in texts for flag in FLAG.findall(str(node.value))]
 
 
 def test_the_rule_sees_a_flag_in_a_message_and_nowhere_else():
     source = '"""As --json."""\nf("--drop", f"{a} (see --on-missing)", f"say --{b}")\n'
     assert sorted(flags_spelt_in(source)) == ["--", "--drop", "--on-missing"]
-    assert flags_spelt_in('f("a { --ink: red; color: var(--ink) }")') == []
+    assert flags_spelt_in('f("a { --ink: red; color: var(--ink) }", "--")') == []
 
 
 def test_only_the_commands_spell_a_flag_by_hand():
