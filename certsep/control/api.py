@@ -22,7 +22,7 @@ from certsep.network.model import Network
 from certsep.problem import Problem
 from certsep.report.grids import verdict_of
 from certsep.runtime.deadline import Deadline
-from certsep.runtime.text import in_command
+from certsep.runtime.text import in_command, option
 from certsep.runtime.workers import workers_for
 from certsep.search.options import Options
 
@@ -109,7 +109,7 @@ class Shuffles:
     @classmethod
     def of(cls, batch: Batch, count: Any, seed: Any) -> "Shuffles":
         """Validate the two options."""
-        name = "--control" if in_command() else "shuffles"
+        name = option("control") if in_command() else "shuffles"
         if (total := whole(name, count, 1) * len(batch.tasks)) > MOST_SHUFFLES:
             raise InputError(
                 f"{name} asks for {total:,} shuffles in all, and the limit is {MOST_SHUFFLES:,}"
