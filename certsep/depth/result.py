@@ -11,6 +11,7 @@ from certsep.errors import InputError, UndecidedError
 from certsep.report.depth import Profile
 from certsep.report.depth_page import depth_page
 from certsep.report.depth_plot import DepthPlot
+from certsep.report.figures import SHORT_CAVEAT
 from certsep.report.grids import verdict_of
 from certsep.report.layout import Part, card
 from certsep.runtime.files import PathLike, import_extra
@@ -97,7 +98,7 @@ class ByDepth(Mapping[Any, Mapping[Any, Any]]):
         """Draw the relative margin by depth, on new Matplotlib axes or these, and return them."""
         title = self._profile.verdict()
         if self._profile.is_about_floats:
-            title += "\nProved about the stored floats of the activations"
+            title += f"\n{SHORT_CAVEAT}"
         return DepthPlot.of(self._profile).plot(ax, title)
 
     def report(self, path: PathLike, X: Any = None, y: Any = None) -> None:

@@ -29,6 +29,7 @@ COLOURS = {
     "c9": "#e07bd0",
 }
 INK, GREY = "#1c2330", "#8a93a3"
+SHORT_CAVEAT = "Proved about the stored floats of the activations"
 _MOST_POINTS = 1500
 
 Ticks = Sequence[tuple[float, str]]

@@ -34,6 +34,7 @@ from certsep.problem import Pair, Problem, class_names
 from certsep.report.argmax import classifier_evidence, joint_evidence
 from certsep.report.cells import cells_evidence
 from certsep.report.fewest_errors import SUSPECT_TITLES, errors_evidence
+from certsep.report.figures import SHORT_CAVEAT
 from certsep.report.grids import Results
 from certsep.report.layout import Part, Setting, card
 from certsep.report.pages import certify_page, detect_parts, pair_evidence
@@ -52,7 +53,7 @@ class View(NamedTuple):
     title: str
     parts: Sequence[Part]
     setting: Setting
-    cautions: Sequence[str] = ()  # by name
+    subtitles: Sequence[str] = ()  # of a plot, which has no room for whole sentences
 
     @classmethod
     def of(
@@ -70,16 +71,13 @@ class View(NamedTuple):
         setting = setting_for(problem, network, X, command)
         evidence = _evidence(result, problem, network, setting)
         return cls(
-            words.heading, [words._replace(heading=""), *evidence], setting, [*result.cautions]
+            words.heading, [words._replace(heading=""), *evidence], setting, _subtitles(result)
         )
 
     def plot(self, ax: Any) -> Any:
         """Draw the page's figure."""
         figure = next(part.figure for part in self.parts if part.figure)
-        title = self.title.removesuffix(".")
-        if self.cautions:
-            title += f"\nCaution: {', '.join(self.cautions)}"
-        return figure.plot(ax, title)
+        return figure.plot(ax, "\n".join([self.title.removesuffix("."), *self.subtitles]))
 
     def report(self, path: PathLike) -> None:
         """Write the page."""
@@ -126,6 +124,11 @@ def _words(result: Result[Any, Any]) -> Part:
     else:
         lines = [line for line in str(result).split("\n") if line not in remarks]
     return Part(lines[0], lines=lines[1:], cautions=remarks)
+
+
+def _subtitles(result: Result[Any, Any]) -> list[str]:
+    lines = [SHORT_CAVEAT] if result.notes.get(STORED) else []
+    return lines + [f"Caution: {name}" for name in result.cautions]
 
 
 def _evidence(

@@ -63,6 +63,7 @@ def test_a_small_class_is_cut_off_by_chance_far_beyond_covers_count():
     assert certsep.certify(X, X[:, 0] > 0).cautions == {}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("k", "n", "d"), [(3, 8, 3), (2, 50, 7), (10, 20, 10), (6, 60, 16)])
 def test_the_chance_is_near_the_share_of_gaussian_data_that_is_separable(k, n, d):
     y = np.arange(n) < k

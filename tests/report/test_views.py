@@ -211,6 +211,8 @@ def test_layers_draw_their_evidence_when_given_the_data():
     page = Path("page").read_text("utf-8")
     assert (page.count('class="band"'), page.count('class="planar"')) == (1, 1)
     assert "<script" not in page + found._repr_html_()
+    title = found["first"][EVIL, "b"].plot(WIDE, LABELS, ax=axes()).get_title()
+    assert title.endswith("stored floats of the activations\nCaution: few-points")
     with pytest.raises(InputError, match="about other data"):
         found.report("page", {"first": WIDE}, LABELS)
 
