@@ -17,9 +17,11 @@ import importlib
 import inspect
 import io
 import itertools
+import json
 import os
 import re
 import resource
+import shutil
 import signal
 import sys
 import tempfile
@@ -27,7 +29,7 @@ import time
 import warnings
 from collections.abc import Callable, Iterator
 from pathlib import Path
-from types import FrameType, ModuleType
+from types import FrameType, ModuleType, SimpleNamespace
 from typing import Any, NamedTuple
 
 import pytest
@@ -47,7 +49,7 @@ TARGETS = {
     "claims/*/verify.py": "",
     "claims/*/codec.py": "encode",
     "claims/*/rows.py": "by_data_row midpoint_system",
-    "claims/separability/inverse.py": "Equations.inverse",
+    "claims/separability/inverse.py": "Equations.inverse relations_in",
     "claims/cells/enclosure.py": "",
     "claims/cells/structure.py": "*.__*__ *.labels *.verify label_array require_* _table _labelled",
     "claims/digest.py": "",
@@ -58,19 +60,27 @@ TARGETS = {
     "exact/norms.py": "norm_name",
     "exact/intervals.py": "Intervals.middles",
     "exact/sigmoid.py": "sigmoid_floors _in_fixed_point _table sigmoid_in_floats (constants)",
+    "network/pieces.py": "",
     "network/ops/*.py": "*.estimate *.as_onnx *.parse activation_named (constants)",
 }
-# Of these files' tests, those run that have fixed inputs and no fixture but `tmp_path`.
-TESTS = [
-    "test_false_certificates.py",
-    "test_true_certificates.py",
-    "test_malformed_files.py",
-    "test_verifier_arithmetic.py",
-    "test_confirmed_sentences.py",
-    "test_plain_csv.py",
-    "test_short_verifiers.py",
-    "test_errors_verifiers.py",
-]
+# The test files of a target are those of the first line with a word that is in its name. Of their
+# tests, those run that have fixed inputs, are not slow and use no fixture of pytest's but tmp_path.
+FIRST = (
+    "false_certificates true_certificates malformed_files verifier_arithmetic confirmed_sentences "
+    "plain_csv short_verifiers"
+)
+TESTS = {
+    "piecewise pieces": "piecewise left_out",
+    "trusted/graph trusted/functions": "stated_nodes",
+    "ops/functions ops/cells ops/conv ops/windows": "graphs functions",
+    "joint classifier": "joint_verifiers joint_forms left_out",
+    "errors circuits": "errors_verifiers",
+    "families statuses": "families family_systems",
+    "regression": f"{FIRST} families family_systems",
+    "inverse": f"{FIRST} piecewise left_out",
+    "ops/": f"{FIRST} graphs functions",
+    ".py": FIRST,
+}
 
 OPERATORS: dict[type, list[type]] = {
     ast.Lt: [ast.LtE],
@@ -194,7 +204,8 @@ def functions(tree: ast.Module) -> Iterator[tuple[str, ast.AST]]:
 def assignments(tree: ast.Module) -> ast.AST:
     """Return the statements that set a module's constants and fill its tables."""
     kinds = ast.Assign, ast.AnnAssign, ast.AugAssign
-    return edited(tree, body=[node for node in tree.body if isinstance(node, kinds)])
+    calls = [x for x in tree.body if isinstance(x, ast.Expr) and isinstance(x.value, ast.Call)]
+    return edited(tree, body=[x for x in tree.body if isinstance(x, kinds) or x in calls])
 
 
 def alike(old: list[str], new: list[str]) -> int:
@@ -237,19 +248,20 @@ def module_of(file: str) -> ModuleType:
 def install(mutant: Mutant) -> None:
     """Put a mutant's code in place of the original, wherever that has been imported."""
     module = module_of(mutant.file)
-    if mutant.file.startswith("network/"):  # operators remember what they have computed
-        sys.modules["forging"].network_of.cache_clear()
+    if mutant.file.startswith("network/") and "forging" in sys.modules:
+        sys.modules["forging"].network_of.cache_clear()  # operators remember what they computed
     if mutant.function != CONSTANTS:
         live: Any = functools.reduce(inspect.getattr_static, mutant.function.split("."), module)
         live = inspect.unwrap(getattr(live, "fget", getattr(live, "func", live)))
         exec(mutant.source, vars(module), defined := dict[str, Any]())
         [changed] = defined.values()
         live.__code__, live.__defaults__ = changed.__code__, changed.__defaults__
-    elif module is checker:  # whose parts fill one another's tables
+    if module is checker:  # whose parts fill one another's tables, some by calling a function
         for part in PARTS:
             file = f"trusted/{part}.py"
-            exec(mutant.source if file == mutant.file else constants_of(file), vars(module))
-    else:
+            is_changed = (file, CONSTANTS) == (mutant.file, mutant.function)
+            exec(mutant.source if is_changed else constants_of(file), vars(module))
+    elif mutant.function == CONSTANTS:
         before = dict(vars(module))
         exec(mutant.source, vars(module))
         for other in [each for name, each in sys.modules.items() if name.startswith("certsep.")]:
@@ -258,6 +270,7 @@ def install(mutant: Mutant) -> None:
                     setattr(other, name, getattr(module, name))
 
 
+@functools.cache
 def constants_of(file: str) -> str:
     """Return the source of a file's assignments."""
     return ast.unparse(assignments(ast.parse((ROOT / "certsep" / file).read_text("utf-8"))))
@@ -270,44 +283,123 @@ def forget() -> None:
             value.cache_clear()
 
 
+class Questions:
+    """Stands in for the tests' `failed_condition`, which requires both verifiers to agree.
+
+    The library's share of a test is far dearer than the checker's, and no mutant of the checker
+    changes it. So each question becomes a test of the checker alone, which must answer as before.
+    """
+
+    is_asking = False
+
+    def __init__(self) -> None:
+        self.answers: dict[tuple[bytes, bytes], str | None] = {}
+
+    def __call__(self, document: Any, *problem: Any, **named: Any) -> str | None:
+        helpers, Questions.is_asking = sys.modules["helpers"], True
+        try:
+            answer: str | None = helpers.failed_condition(document, *problem, **named)
+        finally:
+            Questions.is_asking = False
+        data = document if isinstance(document, bytes) else json.dumps(document).encode()
+        self.answers[data, helpers.exported(*problem, **named)] = answer
+        return answer
+
+
+def ask_again(data: bytes, problem: bytes, answer: str | None) -> None:
+    """Require the checker to name this condition as the one that fails, or none."""
+    found = None
+    try:
+        checker.check(checker.check_form(data), checker.read_problem(problem))
+    except checker.RejectedError as error:
+        found = error.args[0]
+    assert found == answer
+
+
 def measured(run: Callable[[], object]) -> Test:
     """Run a test on the code as it is, where it must pass."""
     codes = set()
 
     def trace(frame: FrameType, _event: str, _argument: object) -> None:
-        codes.add(frame.f_code)
+        if not (Questions.is_asking and frame.f_globals is vars(checker)):
+            codes.add(frame.f_code)
 
     forget()
     start = time.process_time()
     sys.settrace(trace)
     run()
     sys.settrace(None)
-    calls = {(code.co_filename, name) for code in codes for name in (code.co_qualname, CONSTANTS)}
+    outer = {(code.co_filename, code.co_qualname.partition(".<locals>")[0]) for code in codes}
+    calls = outer | {(file, CONSTANTS) for file, _ in outer}
     return Test(run, time.process_time() - start, calls)
 
 
-def collect(folder: Path) -> list[Test]:
-    """Return the tests, quickest first."""
+def argument(name: str, item: Any, folder: Path) -> object:
+    """Return a test's parameter, or a fixture of its own file. Any other raises AttributeError."""
+    given = {"tmp_path": folder} | (item.callspec.params if hasattr(item, "callspec") else {})
+    if not hasattr(vars(item.module).get(name), "__wrapped__") and name in given:
+        return given[name]
+    fixture, request = (
+        getattr(item.module, name).__wrapped__,
+        SimpleNamespace(param=given.get(name)),
+    )
+    needed = inspect.signature(fixture).parameters
+    return fixture(*(request if x == "request" else argument(x, item, folder) for x in needed))
+
+
+def in_folder(folder: Path, test: Callable[..., object], arguments: dict[str, object]) -> None:
+    """Run a test where the `workspace` fixture would."""
+    with contextlib.chdir(folder):
+        test(**arguments)
+
+
+@functools.cache
+def collect(name: str, folder: Path) -> list[Test]:
+    """Return the tests of one file."""
     items: list[Any] = []
 
     class Plugin:
         def pytest_itemcollected(self, item: pytest.Item) -> None:
             items.append(item)
 
-    paths = [str(next((ROOT / "tests").rglob(name))) for name in TESTS]
+    [path] = (ROOT / "tests").rglob(f"test_{name}.py")
     with contextlib.redirect_stdout(io.StringIO()) as printed:
-        if pytest.main(["--collect-only", "-qq", "--assert=plain", *paths], [Plugin()]):
+        if pytest.main(["--collect-only", "-qq", "--assert=plain", str(path)], [Plugin()]):
             raise SystemExit(printed.getvalue())
     warnings.simplefilter("error")
-    tests = []
+    tests, questions = [], Questions()
     for item in items:
-        given = {"tmp_path": folder} | (item.callspec.params if hasattr(item, "callspec") else {})
-        names = inspect.signature(item.obj).parameters
-        is_plain = not any(map(item.get_closest_marker, ("usefixtures", "hypothesis")))
-        if is_plain and names.keys() <= given.keys():
-            tests.append(measured(functools.partial(item.obj, **{x: given[x] for x in names})))
+        if hasattr(item.module, "failed_condition"):
+            item.module.failed_condition = questions
+        own, names = Path(tempfile.mkdtemp(dir=folder)), inspect.signature(item.obj).parameters
+        used = {name for mark in item.iter_markers("usefixtures") for name in mark.args}
+        if used - {"workspace"} or any(map(item.get_closest_marker, ("slow", "hypothesis"))):
+            continue
+        if used:
+            shutil.copytree(ROOT / "data", own / "data")
+        try:
+            arguments = {name: argument(name, item, own) for name in names}
+        except AttributeError:
+            continue
+        run = functools.partial(in_folder, own, item.obj, arguments)
+        tests.append(measured(run))
+    for question, answer in questions.answers.items():
+        tests.append(measured(functools.partial(ask_again, *question, answer)))
     forget()
     gc.freeze()  # or each child would copy the pages that a collection touches
+    return tests
+
+
+@functools.cache
+def passing(names: str, folder: Path) -> list[Test]:
+    """Return the tests of these files, quickest first, once they pass in a child as well."""
+    tests = [test for name in names.split() for test in collect(name, folder)]
+    for part in PARTS:  # so that no child need parse them
+        constants_of(f"trusted/{part}.py")
+    unchanged = Mutant("trusted/base.py", CONSTANTS, "", constants_of("trusted/base.py"))
+    used = [test for test in tests if (checker.__file__, CONSTANTS) in test.calls]
+    if (at := killer(unchanged, used)) is not None:
+        raise SystemExit(f"error: {used[at].run} fails in a child that has no mutant")
     return sorted(tests, key=lambda test: test.seconds)
 
 
@@ -352,6 +444,23 @@ def targets() -> dict[str, list[str]]:
     }
 
 
+def try_file(file: str, skipped: list[str], folder: Path) -> int:
+    """Try one file's mutants, and report as it goes. Count those that differ from the list."""
+    lines = SURVIVORS.read_text("utf-8").splitlines()
+    listed = dict(line.rsplit("  # ", 1) for line in lines if line.startswith(f"{file} "))
+    mutants, alive = list(mutants_of(file, skipped)), 0
+    for name in (gone := sorted(listed.keys() - map(str, mutants))):
+        print(f"Listed, but gone: {name}")
+    names = next(y for words, y in TESTS.items() if any(word in file for word in words.split()))
+    tried = [mutant for mutant in mutants if str(mutant) not in listed]
+    for mutant in survivors(tried, passing(names, folder)):
+        print(f"Survives: {mutant}", flush=True)
+        alive += 1
+    counts = f"{len(tried) - alive} killed, {alive} alive, {len(mutants) - len(tried)} listed"
+    print(f"{file}: {len(mutants)} mutants, {counts}", flush=True)
+    return alive + len(gone)
+
+
 def main(arguments: list[str]) -> int:
     """Try the mutants of some files, or of all, and compare the survivors with the list."""
     known = targets()
@@ -359,22 +468,9 @@ def main(arguments: list[str]) -> int:
     if unknown := [name for name, file in zip(arguments, files, strict=True) if file not in known]:
         print(f"error: {unknown[0]} is not among the files in TARGETS", file=sys.stderr)
         return 2
-    lines = [line for line in SURVIVORS.read_text("utf-8").splitlines() if line[:1].isalpha()]
-    listed = dict(line.rsplit("  # ", 1) for line in lines if not files or line.split()[0] in files)
-    mutants = [mutant for file in files or known for mutant in mutants_of(file, known[file])]
-    harmless = [listed[str(each)].partition(":")[0] for each in mutants if str(each) in listed]
-    gone = [f"Listed, but gone: {name}" for name in sorted(listed.keys() - map(str, mutants))]
-    tried = [mutant for mutant in mutants if str(mutant) not in listed]
     with tempfile.TemporaryDirectory() as folder:
-        tests = collect(Path(folder))
-        unchanged = Mutant("trusted/base.py", CONSTANTS, "", constants_of("trusted/base.py"))
-        if killer(unchanged, tests) is not None:
-            raise SystemExit("error: a test fails in a child that has no mutant")
-        alive = [f"Survives: {mutant}" for mutant in survivors(tried, tests)]
-    reasons = ", ".join(f"{n} {why}" for why, n in collections.Counter(harmless).most_common())
-    summary = f"{len(mutants)} mutants: {len(tried) - len(alive)} killed, {len(alive)} alive"
-    print(*gone, *alive, f"{summary}, {len(harmless)} listed ({reasons})", sep="\n")
-    return 1 if gone or alive else 0
+        faults = [try_file(file, known[file], Path(folder)) for file in files or known]
+    return int(any(faults))
 
 
 if __name__ == "__main__":
