@@ -176,10 +176,10 @@ class FourMargins:
     ceiling: Quantity | None
     width: int
 
-    @property
-    def in_order(self) -> tuple[Quantity | None, ...]:
-        """The four, as the table has them."""
-        return self.bound, self.algorithm_2, self.best, self.ceiling
+
+def margin_cells(margins: FourMargins) -> list[str]:
+    """Write the four margins in the order of `MARGIN_TITLES`."""
+    return list(map(figure, (margins.bound, margins.algorithm_2, margins.best, margins.ceiling)))
 
 
 @dataclass(frozen=True)
@@ -379,7 +379,7 @@ def closing(audit: Audit, name_rows: NameRows) -> list[str]:
         if audit.classes:  # a released pickle has none, and prints as it did
             parts.append(standing(audit.findings))
     if audit.margins is not None:
-        figures = table(MARGIN_TITLES, [list(map(figure, audit.margins.in_order))])
+        figures = table(MARGIN_TITLES, [margin_cells(audit.margins)])
         parts.append(f"{margins_caption(audit.margins, audit.geometry.n_points)}\n{figures}")
     if audit.methods:
         parts.append(table(METHOD_TITLES, list(map(method_cells, audit.methods))))

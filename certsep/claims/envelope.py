@@ -23,7 +23,7 @@ from certsep.errors import InputError, InvalidCertificateError
 from certsep.network.model import Network
 from certsep.problem import Label, class_names, label_name
 from certsep.runtime import limits
-from certsep.runtime.files import PathLike, writing
+from certsep.runtime.files import PathLike, write_bytes
 from certsep.runtime.text import option, quoted
 
 FORMAT, VERSIONS = "certsep-certificate", (1, 2)
@@ -254,8 +254,7 @@ def write_document(document: Json, path: PathLike) -> None:
             f"cannot write {path}: the certificate is past the format's limits on size; "
             f"{option('margin', 'bounds')} gives a shorter one"
         )
-    with writing(path) as file:
-        file.write(data)
+    write_bytes(path, data)
 
 
 def result_in(document: Fields, questions: Sequence[Question], latest: int = VERSIONS[-1]) -> Any:

@@ -19,7 +19,7 @@ from certsep.cli.options import json_option, option, refuse_options, version_opt
 from certsep.cli.regression_inputs import model_in, model_options, read_design
 from certsep.cli.source import Source, with_source
 from certsep.exact.matrix import Mask
-from certsep.runtime.files import reading, writing
+from certsep.runtime.files import reading, write_bytes
 from certsep.runtime.text import count
 from certsep.trusted.amalgamation import FULL_CHECKER, PARTS, amalgamate
 from certsep.trusted.digest import hash_matrix
@@ -91,8 +91,7 @@ def export(
             parts |= {"short", "enclosed_errors" if "smooth" in parts else "fewest_errors"}
             parts.add("enclosed_joint" if "smooth" in parts else "classifier")
         code = amalgamate(parts)
-        with writing(checker) as file:
-            file.write(code.encode())
+        write_bytes(checker, code.encode())
         lines.append(f"Wrote a checker of {len(code.splitlines()):,} lines to {checker}.")
         if is_plain:
             data.append([source.data, "--label", str(inputs.tables[0].label_name)])

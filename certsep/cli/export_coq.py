@@ -18,7 +18,7 @@ from certsep.coq.export import coq_file, require_covered, require_module_name, s
 from certsep.coq.theorems import Theorem
 from certsep.errors import InputError, InvalidCertificateError
 from certsep.network.model import Network
-from certsep.runtime.files import writing
+from certsep.runtime.files import write_bytes
 from certsep.runtime.text import count
 
 
@@ -57,8 +57,7 @@ def export_theorem(
                 state(theorems[-1], result, data.problem, data.network[: layers_of(claim)])
             else:
                 state(theorems[-1], result, data, Network(()))
-    with writing(path) as file:
-        file.write(coq_file(theorems, source.names).encode())
+    write_bytes(path, coq_file(theorems, source.names).encode())
     lines = [f"Confirmed: {theorem.sentence}" for theorem in theorems]
     lines.append(
         f"Wrote {count(len(theorems), 'theorem')} to {path}. Have Coq check the file with:"

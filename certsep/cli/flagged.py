@@ -12,7 +12,7 @@ from certsep.cli.source import Source
 from certsep.errors import InputError
 from certsep.runtime import limits
 from certsep.runtime.deadline import Deadline
-from certsep.runtime.files import reading, writing
+from certsep.runtime.files import reading, write_bytes
 from certsep.runtime.text import quoted
 from certsep.tables.formats.registry import read_file
 from certsep.tables.reading import Reading
@@ -46,8 +46,7 @@ def write_flagged(
         columns.append([_as_text(cells.get(row, "")) for row in range(table.n_rows)])
     text = io.StringIO()
     csv.writer(text).writerows([map(_as_text, names), *zip(*columns, strict=True)])
-    with writing(path) as file:
-        file.write(text.getvalue().encode("utf-8", "backslashreplace"))
+    write_bytes(path, text.getvalue().encode("utf-8", "backslashreplace"))
     return names[-len(added)]
 
 

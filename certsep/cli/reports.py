@@ -9,7 +9,7 @@ from certsep.cli import console
 from certsep.cli.inputs import Inputs
 from certsep.cli.options import option
 from certsep.report.layout import Setting
-from certsep.runtime.files import writing
+from certsep.runtime.files import write_bytes
 from certsep.tables.dataset import details_of
 from certsep.tables.lazy import Mapped
 
@@ -34,6 +34,5 @@ def setting_of(inputs: Inputs, output: str | None, *more_facts: str) -> Setting:
 
 def save_report(page: bytes, path: str) -> None:
     """Write the page, and say so."""
-    with writing(path) as file:
-        file.write(page)
+    write_bytes(path, page)
     console.notice(f"Saved the report to {path}")

@@ -22,13 +22,14 @@ from certsep.network.model import Network
 from certsep.problem import Problem
 from certsep.report.grids import verdict_of
 from certsep.runtime.deadline import Deadline
+from certsep.runtime.limits import MAX_SHUFFLES
+from certsep.runtime.progress import shows_progress
 from certsep.runtime.text import in_command, option
 from certsep.runtime.workers import workers_for
 from certsep.search.options import Options
 
-MOST_SHUFFLES = 100_000  # for all the questions of a run
 
-
+@shows_progress
 def shuffle_control(
     X: Any,
     y: Any,
@@ -110,9 +111,9 @@ class Shuffles:
     def of(cls, batch: Batch, count: Any, seed: Any) -> "Shuffles":
         """Validate the two options."""
         name = option("control") if in_command() else "shuffles"
-        if (total := whole(name, count, 1) * len(batch.tasks)) > MOST_SHUFFLES:
+        if (total := whole(name, count, 1) * len(batch.tasks)) > MAX_SHUFFLES:
             raise InputError(
-                f"{name} asks for {total:,} shuffles in all, and the limit is {MOST_SHUFFLES:,}"
+                f"{name} asks for {total:,} shuffles in all, and the limit is {MAX_SHUFFLES:,}"
             )
         if batch.options.margin == "auto":  # a comparison has no use for an exact one
             batch = replace(batch, options=replace(batch.options, margin="bounds"))

@@ -12,7 +12,7 @@ from certsep.report.figures import log_ticks
 from certsep.report.grids import as_float
 from certsep.report.layout import Part, Setting, card
 from certsep.report.strips import Strips, jittered
-from certsep.runtime.files import PathLike, import_extra, writing
+from certsep.runtime.files import PathLike, import_extra, write_bytes
 from certsep.runtime.text import by_position, count, table
 
 
@@ -111,8 +111,7 @@ class Control:
         page = setting.page(
             title, [Part(lines=lines, cautions=cautions), *control_parts({"": self})]
         )
-        with writing(path) as file:
-            file.write(page)
+        write_bytes(path, page)
 
     def __bool__(self) -> NoReturn:
         raise TypeError("a control is neither true nor false; test p_value")

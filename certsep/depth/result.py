@@ -14,7 +14,7 @@ from certsep.report.depth_plot import DepthPlot
 from certsep.report.figures import SHORT_CAVEAT
 from certsep.report.grids import verdict_of
 from certsep.report.layout import Part, card
-from certsep.runtime.files import PathLike, import_extra
+from certsep.runtime.files import PathLike, import_extra, write_bytes
 from certsep.runtime.text import quoted
 
 
@@ -104,14 +104,14 @@ class ByDepth(Mapping[Any, Mapping[Any, Any]]):
     def report(self, path: PathLike, X: Any = None, y: Any = None) -> None:
         """Write a self-contained HTML page, atomically. Given the data, it draws the points too."""
         # The views know every kind of claim, which `certsep certify` need not wait for.
-        from certsep.report.views import setting_for, with_data, write_page
+        from certsep.report.views import setting_for, with_data
 
         batch = self._profile.batch
         command = "certsep.check(result[layer][task], X, y, network[:layer])"
         if batch.stored:
             command = "certsep.check(result[layer][task], activations[layer], y)"
         setting = setting_for(batch.problem, batch.network, X, command, batch.stored)
-        write_page(depth_page(with_data(self._profile, X, y), setting), path)
+        write_bytes(path, depth_page(with_data(self._profile, X, y), setting))
 
     def save(self, path: PathLike, *, version: int = 1) -> None:
         """Write every certificate about a network to one bundle, as ``--layer all`` does."""

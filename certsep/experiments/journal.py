@@ -11,7 +11,7 @@ from typing import IO, Any
 from certsep.errors import InputError
 from certsep.exact.numbers import NumberError, parse_decimal
 from certsep.experiments.experiment import SEPARABLE, VERDICTS, NetworkLaw, Trial
-from certsep.runtime.files import PathLike, require_writable, writing
+from certsep.runtime.files import PathLike, require_writable, write_bytes
 from certsep.runtime.text import quoted
 
 _FORMAT, _VERSION = "certsep-sweep", 1
@@ -76,8 +76,7 @@ def opened(
     header = {"format": _FORMAT, "version": _VERSION, **settings}
     require_writable(path)
     if not os.path.exists(path) or not os.path.getsize(path):
-        with writing(path) as fresh:
-            fresh.write(f"# {json.dumps(header)}\n".encode() + _COLUMNS)
+        write_bytes(path, f"# {json.dumps(header)}\n".encode() + _COLUMNS)
     with open(path, "r+b") as file:
         _lock(file, path)
         found = _matching_header(file.readline(2**24), header, path)

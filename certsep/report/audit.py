@@ -14,7 +14,7 @@ from certsep.experiments.widths import WIDTH_TITLES, width_cells
 from certsep.report.gaps import CAPTION, Gaps, Line
 from certsep.report.layout import Cell, Part, Setting, card
 from certsep.report.quantities import fields_record, quantity_record
-from certsep.runtime.files import PathLike, writing
+from certsep.runtime.files import PathLike, write_bytes
 from certsep.runtime.text import by_position, count
 from certsep.theory.quantity import figure
 
@@ -51,8 +51,7 @@ def report_audit(audit: Audit, path: PathLike) -> None:
     facts = [f"{count(found.n_points, 'row')} in {count(found.dimension, 'dimension')}."]
     commands = ["result.save(folder)  # writes each certificate, with its network"]
     page = audit_page(audit, Setting(facts, (), by_position, commands))
-    with writing(path) as file:
-        file.write(page)
+    write_bytes(path, page)
 
 
 def plot_audit(audit: Audit, ax: Any) -> Any:
@@ -92,7 +91,7 @@ def _four_margins(margins: FourMargins, n_points: int) -> list[Part]:
         Part(
             "From the theorem's bound to the ceiling",
             lines=[findings.margins_caption(margins, n_points)],
-            table=(findings.MARGIN_TITLES, [list(map(figure, margins.in_order))]),
+            table=(findings.MARGIN_TITLES, [findings.margin_cells(margins)]),
         ),
         Part(figure=Gaps(CAPTION, lines, "four margins")),
     ]

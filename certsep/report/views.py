@@ -38,7 +38,7 @@ from certsep.report.figures import SHORT_CAVEAT
 from certsep.report.grids import Results
 from certsep.report.layout import Part, Setting, card
 from certsep.report.pages import certify_page, detect_parts, pair_evidence
-from certsep.runtime.files import PathLike, writing
+from certsep.runtime.files import PathLike, write_bytes
 from certsep.runtime.text import count, listing, named, printable
 from certsep.tables.lazy import Mapped
 
@@ -81,13 +81,7 @@ class View(NamedTuple):
 
     def report(self, path: PathLike) -> None:
         """Write the page."""
-        write_page(self.setting.page(self.title, self.parts), path)
-
-
-def write_page(page: bytes, path: PathLike) -> None:
-    """Replace a file with a page."""
-    with writing(path) as file:
-        file.write(page)
+        write_bytes(path, self.setting.page(self.title, self.parts))
 
 
 def setting_for(
@@ -216,7 +210,7 @@ def report_grid(results: Results, path: PathLike, X: Any, y: Any) -> None:
     batch = results.batch
     command = f"certsep.check(result[task], X, y{', network' if batch.network.layers else ''})"
     setting = setting_for(batch.problem, batch.network, X, command)
-    write_page(certify_page(with_data(results, X, y), setting), path)
+    write_bytes(path, certify_page(with_data(results, X, y), setting))
 
 
 def with_data(results: Results, X: Any, y: Any) -> Any:

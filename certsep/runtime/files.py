@@ -88,6 +88,12 @@ def writing(path: PathLike) -> Iterator[BinaryIO]:
             draft.replace(target)
 
 
+def write_bytes(path: PathLike, data: bytes) -> None:
+    """Replace a file with these bytes, or leave it as it was."""
+    with writing(path) as file:
+        file.write(data)
+
+
 def require_writable(path: PathLike) -> None:
     """Fail now, rather than after a long run, if a file cannot be written."""
     with _draft_of(path):

@@ -21,6 +21,7 @@ MAX_PRECISION = 2**13
 MAX_GRID_CELLS = 2**12
 MAX_RANDOM_CELLS = 10**8
 MAX_TASKS = 5000
+MAX_SHUFFLES = 100_000  # for all the questions of one control
 MAX_JOINT_CLASSES = 100  # of one argmax layer, whose work grows with their cube
 MAX_ROWS_BY_CLASSES = 10**7  # in a multinomial or ordinal regression
 MAX_FITTED_WIDTH = 10_000  # of a max-margin layer

@@ -23,7 +23,7 @@ from certsep.network.ops.functions import InverseRoot
 from certsep.network.ops.operator import Activation, MissingRuleError, Operator
 from certsep.network.ops.pool import MaxPool
 from certsep.runtime import limits
-from certsep.runtime.files import PathLike, import_extra, writing
+from certsep.runtime.files import PathLike, import_extra, write_bytes
 
 _OPSET, _GELU_OPSET = 16, 20  # the first is old enough for any runtime in use
 _MOST_WRITTEN_OUT = 2**24  # cells of a sparse layer that is written as a matrix
@@ -47,8 +47,7 @@ def write_onnx(layers: Layers, path: PathLike, _version: int) -> Layers:
     except OverflowError:
         raise _refusal(path, "a number of the network is too large for a float") from None
     data = writer.model().SerializeToString()
-    with writing(path) as file:
-        file.write(data)
+    write_bytes(path, data)
     return read_model(OnnxModel(data, path)).first(None) if writer.has_rounded else layers
 
 
