@@ -290,7 +290,7 @@ def documents():
     return {f: as_document(detect_separation(*EXAMPLES[f], family=f), 2) for f in FAMILIES}
 
 
-@pytest.mark.parametrize(("condition", "family", "fields"), CASES, ids=str)
+@pytest.mark.parametrize(("condition", "family", "fields"), CASES)
 def test_a_forgery_is_rejected(condition, family, fields, documents):
     document = copy.deepcopy(documents[family])
     for name, value in fields.items():
