@@ -9,15 +9,16 @@ from numpy.typing import NDArray
 
 from certsep.exact.roots import rounded_decimal
 from certsep.exact.system import Weights
-from certsep.runtime.text import listing
+from certsep.runtime.text import count, listing
 
 Floats = NDArray[np.float64]
 
 _MOST_BITS, _MOST_ITEMS, _FIRST_ITEMS = 256, 100, 6
+_PRINTABLE_BITS = 14_000  # Python prints up to 4,300 digits
 
 
 class LongFraction(Fraction):
-    """A Fraction whose digits would fill a screen, or pass Python's limit on printing them."""
+    """A Fraction with more digits than Python will print."""
 
     __slots__ = ()
 
@@ -34,16 +35,16 @@ class Numbers(tuple[Any, ...]):
         if self and isinstance(self[0], tuple):
             if len(self) * len(self[0]) > _MOST_ITEMS:
                 return f"<{len(self):,} rows, of which the first is {self[0]!r}>"
-        elif len(self) > _MOST_ITEMS:
+        elif len(self) > _MOST_ITEMS or any(_bits(each) > _MOST_BITS for each in self):
             first = listing(list(map(_near, self[:_FIRST_ITEMS])))
-            return f"<{len(self):,} Fractions near {first}, ...>"
+            more = ", ..." if len(self) > _FIRST_ITEMS else ""
+            return f"<{count(len(self), 'Fraction')} near {first}{more}>"
         return super().__repr__()
 
 
 def brief(value: Fraction) -> Fraction:
-    """Return the same number, which prints shortly."""
-    bits = value.numerator.bit_length() + value.denominator.bit_length()
-    return LongFraction(value) if bits > 2 * _MOST_BITS else value
+    """Return the same number, with a `repr` that cannot fail."""
+    return LongFraction(value) if _bits(value) > _PRINTABLE_BITS else value
 
 
 def all_brief(values: Iterable[Any]) -> tuple[Any, ...]:
@@ -64,6 +65,10 @@ def heaviest_first(weights: Weights) -> dict[int, int]:
     for row, value in zip(weights.rows, weights.numerators, strict=False):
         sums[row] += value
     return dict(sorted(sums.items(), key=lambda item: -item[1]))
+
+
+def _bits(value: Fraction) -> int:
+    return max(value.numerator.bit_length(), value.denominator.bit_length())
 
 
 def _near(value: Fraction) -> str:

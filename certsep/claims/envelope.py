@@ -76,7 +76,7 @@ class Result(abc.ABC, Generic[_Claim, _Witness]):
     @property
     def notes(self) -> Json:
         """A copy of the unchecked remarks, such as which solver and steps ran."""
-        return self._proof.notes
+        return {name: note for name, note in self._proof.notes.items() if name != MEASURED}
 
     @property
     def cautions(self) -> dict[str, str]:
@@ -234,7 +234,7 @@ def document_of(result: Result[Any, Any], version: int) -> Json:
         "claim": {"kind": claim["kind"], "classes": class_names(result.classes), **claim},
         "witness": witness,
         "problem_sha256": result._proof.digest,
-        "notes": result.notes | _measured(result._proof) | {"class_types": types},
+        "notes": result._proof.notes | _measured(result._proof) | {"class_types": types},
     }
 
 

@@ -95,7 +95,8 @@ def test_slow_parts_are_marked_unless_they_are_chosen(monkeypatch):
 
 
 def test_the_four_margins_rise():
-    bound, own, best, ceiling = audit_data(*LINE, only="Ceiling", width=16).margins.in_order
+    found = audit_data(*LINE, only="Ceiling", width=16).margins
+    bound, own, best, ceiling = found.bound, found.algorithm_2, found.best, found.ceiling
     built = theory.relu_separator(*LINE)
     assert (bound, own) == (built.bound, built.margin)
     assert bound < own < 0.97 < best <= 1 <= ceiling < 1.01

@@ -20,7 +20,7 @@ from helpers import (
     run,
     run_copied_checker,
 )
-from hypothesis import given, settings
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 import certsep
@@ -192,13 +192,14 @@ def test_no_mixture_of_many_random_neurons_beats_the_ceiling(d, seed):
 
 
 @given(st.lists(st.integers(-(10**30), 10**30), min_size=3, max_size=3))
+@example([1, 10, 4])
 def test_the_bound_on_an_eigenvalue_is_above_it_and_tight(entries):
     a, b, c = entries
     top, off, bottom = a * a, a * b, b * b + c * c
     found = ceiling.greatest_eigenvalue(np.array([[top, off], [off, bottom]], dtype=object))
     assert found >= max(top, bottom)
     assert (found - top) * (found - bottom) >= off**2
-    assert found <= 1.001 * np.linalg.eigvalsh(np.array([[top, off], [off, bottom]], float))[1] + 9
+    assert found <= 1.001 * np.linalg.eigvalsh(np.array([[top, off], [off, bottom]], float))[1] + 1
 
 
 def test_the_narrowest_layer_says_when_it_is_least():

@@ -125,6 +125,9 @@ def greatest_eigenvalue(matrix: Integers) -> int:
     Adding any LLᵀ lowers none of them. Floats choose an L that leaves nearly a multiple of the
     identity, for which Gershgorin's bound is tight.
     """
+    # Short entries are lengthened first, or cutting L to integers would cost much.
+    gain = max(2 * _HALF_BITS - linear.bit_length(matrix), 0)
+    matrix = matrix.astype(object) << gain
     shift = max(linear.bit_length(matrix) // 2 - _HALF_BITS, 0)
 
     def search() -> Integers:
@@ -133,7 +136,7 @@ def greatest_eigenvalue(matrix: Integers) -> int:
 
     if (factor := attempt(search)) is not None:
         matrix = matrix + (linear.multiply(factor, factor.T) << 2 * shift)
-    return int(abs(matrix).sum(axis=1).max())
+    return -(-int(abs(matrix).sum(axis=1).max()) >> gain)
 
 
 @np.errstate(under="ignore")
