@@ -8,18 +8,9 @@ from functools import partial
 from pathlib import Path
 
 import numpy as np
-from audits import audits
 from cliffs import CLIFFS
-from coq_export import coq
-from depth import depth, sentences
-from fewest_errors import errors, errors_peer
 from isolation import Answer, Task, measure
-from joint import joint
-from layers import layers, projections
-from networks import networks
 from peers import compare
-from regression import regression
-from solvers import solvers
 from timing import peak_megabytes, seconds, timed
 from workloads import ROOT, WORKLOADS, MissingDataError, gaussian, text_like
 
@@ -185,32 +176,46 @@ def sweeps() -> None:
         print(f"{trials:,} trials: {peak_megabytes(*command, '--trials', str(trials))} MB")
 
 
-SECTIONS: list[Callable[..., None]] = [
-    peers,
-    cliffs,
-    files,
-    public,
-    hard,
-    targets,
-    digest,
-    layers,
-    projections,
-    sweeps,
-    joint,
-    errors,
-    errors_peer,
-    networks,
-    coq,
-    regression,
-    depth,
-    sentences,
-    audits,
-    solvers,
-]
+def main() -> None:
+    """Run the sections. Their imports are here, or they would count in each timed process."""
+    from audits import audits
+    from coq_export import coq
+    from depth import depth, sentences
+    from fewest_errors import errors, errors_peer
+    from joint import joint
+    from layers import layers, projections
+    from networks import networks
+    from regression import regression
+    from solvers import solvers
 
-if __name__ == "__main__":
-    sections = {section.__name__: section for section in SECTIONS}
+    every: list[Callable[..., None]] = [
+        peers,
+        cliffs,
+        files,
+        public,
+        hard,
+        targets,
+        digest,
+        layers,
+        projections,
+        sweeps,
+        joint,
+        errors,
+        errors_peer,
+        networks,
+        coq,
+        regression,
+        depth,
+        sentences,
+        audits,
+        solvers,
+    ]
+    sections = {section.__name__: section for section in every}
     for argument in sys.argv[1:] or sections:
         name, _, chosen = argument.partition(":")
         print(f"# {name}", flush=True)
         sections[name](*filter(None, chosen.split(",")))
+
+
+if __name__ == "__main__":
+    main()

@@ -157,6 +157,8 @@ class Preconditioner:
         """Return the weighted rows in rotated columns, whose exponents keep their distances."""
         from scipy.linalg import qr
 
+        from certsep.search.scipy_blas import one_thread
+
         alive, cells, sizes = self._alive()
         order = np.argsort(-sizes, kind="stable")
         alive, cells, sizes = alive[order], cells[:, order], sizes[order]
@@ -166,7 +168,8 @@ class Preconditioner:
         back = np.linalg.inv(np.ldexp(forth, lengths - self._places))[alive]
         basis, triangle = np.linalg.qr(cells)
         graded = np.ldexp(triangle, np.maximum(sizes - sizes[0], -_WIDEST).astype(np.int32)) @ back
-        lower, order = qr(graded.T, mode="r", pivoting=True)
+        with one_thread():
+            lower, order = qr(graded.T, mode="r", pivoting=True)
         cells = basis[:, order] @ lower[: len(order)].T
         growth = np.frexp(np.abs(cells).max(axis=0))[1]
         return self._in_one_group(floats, np.ldexp(cells, -growth), sizes[0] + growth + self._unit)
@@ -220,15 +223,20 @@ def _eliminations(cells: Floats, lengths: Indices) -> tuple[Indices, Floats]:
     """
     from scipy.linalg import qr, solve_triangular
 
+    from certsep.search.scipy_blas import one_thread
+
     sizes = np.maximum(lengths - lengths.max(), -_WIDEST).astype(np.int32)
-    triangle, order = qr(np.ldexp(cells, sizes), mode="r", pivoting=True)
+    with one_thread():
+        triangle, order = qr(np.ldexp(cells, sizes), mode="r", pivoting=True)
     triangle, lengths = np.ldexp(triangle[: len(order)], -sizes[order]), lengths[order]
     left, rank = np.zeros(len(order)), np.count_nonzero(triangle.diagonal())
     left[:rank] = np.abs(triangle.diagonal()[:rank])
     shares = left / np.linalg.norm(triangle, axis=0)
     faint = np.flatnonzero((shares < tuning.WELL_APART) & (shares.min() < tuning.TOO_CLOSE))
     factors = np.zeros((len(order), len(faint)))
-    factors[:rank] = -solve_triangular(triangle[:rank, :rank], np.triu(triangle, 1)[:rank, faint])
+    above = np.triu(triangle, 1)[:rank, faint]
+    with one_thread():
+        factors[:rank] = -solve_triangular(triangle[:rank, :rank], above)
     factors[faint, np.arange(len(faint))] = 1
     factors = np.ldexp(np.rint(factors * 2.0**52), lengths[faint] - lengths[:, None] - 52)
     return order[faint], factors[np.argsort(order)]

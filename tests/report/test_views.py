@@ -44,7 +44,7 @@ def test_long_numbers_have_a_short_display_and_stay_what_they_are():
 
 
 def test_long_numbers_can_be_passed_back():
-    X, y = np.random.default_rng(0).normal(size=(130, 140)), np.arange(130) % 2
+    X, y = np.random.default_rng(0).normal(size=(160, 200)), np.arange(160) % 2
     found = certsep.certify(X, y)
     assert "near" in repr(found.intercept)
     testing.assert_separates(found.coef, found.intercept, X, y)

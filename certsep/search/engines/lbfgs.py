@@ -4,13 +4,12 @@ from collections.abc import Callable
 
 import numpy as np
 from scipy.optimize import minimize
-from threadpoolctl import ThreadpoolController
 
 from certsep.exact.float_view import Floats
+from certsep.search.scipy_blas import one_thread
 
 
-# NumPy and SciPy each bring a BLAS, and their threads spin against each other between small calls.
-@ThreadpoolController().wrap(limits=1)  # type: ignore[untyped-decorator]
+@one_thread()
 def descend(
     objective: Callable[[Floats], tuple[float, Floats]], start: Floats, steps: int
 ) -> Floats:
