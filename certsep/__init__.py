@@ -17,7 +17,7 @@ from certsep.network import Network
 from certsep.tables.dataset import Dataset
 from certsep.tables.load import load_data
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 
 __all__ = [
     "Certificate",
