@@ -149,6 +149,20 @@ def test_the_library_puts_a_row_on_a_side_only_if_its_whole_box_is_there():
     assert [x.shape for x in pieces.sides(network, 2, points, 30, Deadline())] == [(5, 0)] * 2
 
 
+def test_one_unit_off_the_kink_is_on_one_side_only():
+    network, points = in_library([[-1], [0], [1]], (((1,),), (0,), "relu"))
+    up, down = pieces.sides(network, 0, points, 30, Deadline())
+    assert (up.ravel().tolist(), down.ravel().tolist()) == ([0, 1, 1], [1, 1, 0])
+    assert pieces.last_irrational(network) == 0
+
+
+def test_features_that_are_left_out_become_zeros():
+    network, _ = in_library([[0, 0]], MIX)
+    assert pieces.without_features(network, [0, 2])([[1, 2]]).tolist() == [[0, 2, 0, 1, 0, 3]]
+    assert pieces.without_features(network, []) is network
+    assert not pieces.without_features(network[:0], [0]).layers
+
+
 def test_the_corners_of_a_box_are_not_rounded():
     document = json.loads(
         problem(((Fraction(1, 3),), (Fraction(2, 3),)), (((3,),), (0,), "linear"))
