@@ -27,12 +27,12 @@ from certsep.claims.separability.claim import Claim, layers_of
 from certsep.claims.separability.result import Certificate
 from certsep.claims.separability.short import with_data
 from certsep.errors import InputError, InvalidCertificateError
+from certsep.exact.arguments import several
 from certsep.network import Network
 from certsep.network.model import fitted_to
 from certsep.problem import Problem
 from certsep.runtime.deadline import Deadline
 from certsep.runtime.files import PathLike, read_bytes
-from certsep.tables.load import several
 
 QUESTIONS = [
     separability.QUESTION,

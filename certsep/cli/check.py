@@ -213,11 +213,11 @@ class Request:
         flags: Flags,
     ) -> Scope:
         """Count what a claim stands on, given the rows that were read but are not in it."""
-        extents = [details_of(table).extent for table in inputs.tables]
+        extents = [details_of(table) for table in inputs.tables]
         n_read, missing = len(inputs.problem.codes), sum(len(t.left_out) for t in inputs.tables)
         set_aside: collections.Counter[str] = collections.Counter()
         for extent in extents:
-            set_aside.update(dict(extent.set_aside))
+            set_aside.update(extent.set_aside)
         given = {**self.given.flags, **self.counts}
         said = {name: value for name, value in flags.items() if name not in _UNSAID}
         noted = {name: value for name, value in said.items() if given.get(name) != value}

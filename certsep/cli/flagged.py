@@ -11,7 +11,6 @@ import numpy as np
 from certsep.cli.source import Source
 from certsep.errors import InputError
 from certsep.runtime import limits
-from certsep.runtime.deadline import Deadline
 from certsep.runtime.files import reading, write_bytes
 from certsep.runtime.text import quoted
 from certsep.tables.formats.registry import read_file
@@ -53,19 +52,19 @@ def write_flagged(
 def _table(source: Source) -> Table:
     again = Reading(source.names[0], source.read_options())
     if source.piped:
-        return read_file(io.BytesIO(source.piped[0]), again, Deadline())
+        return read_file(io.BytesIO(source.piped[0]), again)
     with reading(source.data) as file:
-        return read_file(file, again, Deadline())
+        return read_file(file, again)
 
 
 def _columns(table: Table) -> Iterator[Sequence[str]]:
     rows = np.arange(table.n_rows)
-    for j, (block, offset) in enumerate(table.columns):
+    for j in range(len(table.names)):
         declared = table.declared.get(j, Declaration())
         if declared.fault or declared.width:
             holds = f"column {quoted(table.title(j))} holds {declared.fault or 'lists'}"
             raise InputError(f"{table.where}: {holds}, so there can be no flagged copy")
-        cells = zip(block.texts(rows, offset), block.are_numbers(offset).tolist(), strict=True)
+        cells = zip(table.cells.texts(rows, j), table.cells.are_numbers(j).tolist(), strict=True)
         yield [text if is_number else _as_text(text) for text, is_number in cells]
 
 

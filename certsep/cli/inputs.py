@@ -133,7 +133,7 @@ class Inputs:
             int(np.isin(self.problem.codes, self.codes()).sum()) if self.source.classes else n_read
         )
         left_out = {"missing": missing, "other_classes": n_read - rows}
-        aside = [collections.Counter(dict(details_of(t).extent.set_aside)) for t in self.tables]
+        aside = [collections.Counter(details_of(t).set_aside) for t in self.tables]
         return {
             "rows": rows,
             "total_rows": n_read + missing,

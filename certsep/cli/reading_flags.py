@@ -8,7 +8,7 @@ import click
 from certsep.cli.options import one_of, option, together
 from certsep.runtime.text import typed
 from certsep.tables.formats.registry import FORMATS
-from certsep.tables.options import MARKS, NUMBERS, ON_MISSING
+from certsep.tables.reading import MARKS, NUMBERS, ON_MISSING
 
 ALL = "all"
 Flags = Mapping[str, Any]  # by name, and only those that are set

@@ -19,9 +19,9 @@ from certsep.errors import InputError
 from certsep.exact.arguments import positive
 from certsep.runtime.files import read_rest, require_writable
 from certsep.runtime.text import listing
-from certsep.tables.dataset import Dataset, details_of
+from certsep.tables.dataset import Dataset, guesses_of
 from certsep.tables.load import read_datasets
-from certsep.tables.options import ReadOptions
+from certsep.tables.reading import ReadOptions
 
 _STDIN, _STDIN_NAME = "-", "standard input"
 
@@ -98,10 +98,10 @@ class Source:
         if self.paths.count(_STDIN) > 1:
             raise InputError("only one of the two files can be standard input")
         files = [self._standard_input() if path == _STDIN else path for path in self.paths]
-        with console.progress() as deadline:
-            tables = read_datasets(files, options, deadline, counts, self.labels)
+        with console.progress():
+            tables = read_datasets(files, options, counts, self.labels)
         self.unsaid[:] = [fact for table in tables for fact in _guesses(table)]
-        first, last = details_of(tables[0]).guessed, details_of(tables[-1]).guessed
+        first, last = guesses_of(tables[0]), guesses_of(tables[-1])
         self.guessed.update({name: first[name] for name in first if last.get(name) == first[name]})
         return tables
 
@@ -117,7 +117,7 @@ class Source:
 
 def _guesses(table: Dataset) -> list[str]:
     """Say how a table was read, if a guess changed its rows or columns or left it one class."""
-    is_changed = table.left_out or {"drop", "categorical", "skip"} & {*details_of(table).guessed}
+    is_changed = table.left_out or {"drop", "categorical", "skip"} & {*guesses_of(table)}
     if not (is_changed or table.warnings or (len(table.y) and (table.y == table.y[0]).all())):
         return []
     label = [] if table.label_name is None else [f"labels from column {table.label_name!r}"]

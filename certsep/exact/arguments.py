@@ -3,6 +3,7 @@
 import numbers
 from collections.abc import Iterable, Sequence
 from fractions import Fraction
+from typing import Any
 
 import numpy as np
 
@@ -62,6 +63,11 @@ def choice(name: str, value: object, choices: Sequence[str]) -> str:
         wanted = ", ".join(choices)
         raise InputError(f"{argument(name)} must be one of {wanted}, not {quoted(value)}")
     return value
+
+
+def several(items: Any) -> tuple[Any, ...]:
+    """Take one item, or several."""
+    return tuple(items) if isinstance(items, Iterable) and not isinstance(items, str) else (items,)
 
 
 def shown(value: Fraction | int, rounding: Rounding = "nearest") -> str:

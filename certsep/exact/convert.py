@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from certsep.errors import InputError
 from certsep.exact.assemble import from_entries, side_by_side
-from certsep.exact.frames import column_values, frame_columns
+from certsep.exact.frames import column_values, frame_columns, is_frame
 from certsep.exact.matrix import ExactMatrix, Matrix
 from certsep.exact.numbers import NumberError, Ratio, as_ratio, not_finite
 from certsep.runtime.limits import require_cells, require_sides
@@ -22,7 +22,7 @@ _PLAIN_DTYPE = re.compile("(u?int|float)(8|16|32|64)|bool(ean)?", re.IGNORECASE)
 
 def as_matrix(data: Any, name: str, columns: Sequence[object] | None = None) -> ExactMatrix:
     """Take a table of real numbers at its stored values. A numeric array is not copied."""
-    if hasattr(data, "collect_schema") or hasattr(data, "columns"):
+    if is_frame(data):
         return _from_frame(data, name)
     if hasattr(data, "to_frame"):
         return _from_frame(data.to_frame(), name)

@@ -8,6 +8,11 @@ from numpy.typing import NDArray
 from certsep.errors import InputError
 
 
+def is_frame(data: object) -> bool:
+    """Whether this is a data frame, lazy or not."""
+    return hasattr(data, "collect_schema") or hasattr(data, "columns")
+
+
 def frame_columns(frame: Any, where: str) -> list[tuple[Any, Any]]:
     """Return each column's name, and the column as a series of narwhals."""
     import narwhals.stable.v2 as narwhals

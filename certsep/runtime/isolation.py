@@ -5,6 +5,7 @@ not do: it needs a guard in the user's script, and refuses to start from a pool'
 """
 
 import atexit
+import contextlib
 import os
 import pickle
 import subprocess
@@ -27,9 +28,9 @@ def isolated(function: Callable[..., _Result], *arguments: Any) -> _Result:
     if helper is None or helper.poll() is not None:
         helper = _start()
     sizes = {name: value for name, value in vars(limits).items() if name.startswith("MAX_")}
-    call = for_same_caller(function), arguments, sizes
+    call = for_same_caller(function), arguments, sizes, _folder()
     try:
-        pickle.dump(call, helper.stdin, pickle.HIGHEST_PROTOCOL)
+        _PlainPickler(helper.stdin, pickle.HIGHEST_PROTOCOL).dump(call)
         helper.stdin.flush()
         result: _Result | ValueError = pickle.load(helper.stdout)
     except BaseException as error:
@@ -42,6 +43,22 @@ def isolated(function: Callable[..., _Result], *arguments: Any) -> _Result:
     if isinstance(result, ValueError):
         raise result
     return result
+
+
+class _PlainPickler(pickle.Pickler):
+    """Sends an enum as its text or number, since the helper cannot import the user's script."""
+
+    def reducer_override(self, value: Any) -> Any:
+        if isinstance(value, str):
+            return str, (str.__str__(value),)
+        return (int, (int(value),)) if isinstance(value, int) else NotImplemented
+
+
+def _folder() -> str:
+    try:
+        return os.getcwd()
+    except OSError:  # it was deleted, so no relative path is in use
+        return os.sep
 
 
 def _start() -> Any:
@@ -74,7 +91,7 @@ def serve() -> None:
             answers.flush()
 
 
-def _answer(function: Callable[..., Any], arguments: Any, sizes: dict[str, int]) -> Any:
+def _answer(function: Callable[..., Any], arguments: Any, sizes: dict[str, int], at: str) -> Any:
     vars(limits).update(sizes)
     memory = 2**31 + 4 * limits.MAX_FILE_BYTES
     if sys.platform == "linux":  # the others do not enforce such a limit
@@ -83,7 +100,8 @@ def _answer(function: Callable[..., Any], arguments: Any, sizes: dict[str, int])
         hard = resource.getrlimit(resource.RLIMIT_DATA)[1]
         resource.setrlimit(resource.RLIMIT_DATA, (memory if hard < 0 else min(memory, hard), hard))
     try:
-        return function(*arguments)
+        with contextlib.chdir(at):  # the caller may have moved since the helper started
+            return function(*arguments)
     except InputError as error:
         return error
     except MemoryError:

@@ -1,24 +1,23 @@
-"""Blocks of a table's cells, which are held as text or as numbers."""
-
-from __future__ import annotations
+"""The cells of a table, which are held as text, as numbers, column by column or sparsely."""
 
 import abc
 import functools
 import unicodedata
-from collections.abc import Iterable
-from fractions import Fraction
-from typing import Any
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
 from certsep.errors import InputError
 from certsep.exact import decimals
-from certsep.exact.convert import Place, as_matrix
+from certsep.exact.assemble import from_entries, side_by_side
+from certsep.exact.convert import Place, from_cells
 from certsep.exact.matrix import ExactMatrix, Indices, Mask, Matrix
-from certsep.exact.numbers import NumberError, split_decimal
+from certsep.exact.numbers import NumberError, as_ratio, split_decimal
+from certsep.exact.sparse_matrix import SparseMatrix, is_better_sparse
 from certsep.runtime import limits
-from certsep.runtime.text import option, quoted
+from certsep.runtime.text import quoted
 from certsep.tables import spelling
 
 
@@ -26,21 +25,13 @@ class Cells(abc.ABC):
     """Cells of which each is a finite number or is not. Any cell can be seen as text."""
 
     shape: tuple[int, ...]
-    non_numbers: Mask | None = None  # marks the other cells, if there can be any
-
-    def columns(self) -> list[tuple[Cells, int]]:
-        """List the columns as a `Table` holds them."""
-        return [(self, offset) for offset in range(self.shape[1])]
-
-    def all_numbers(self) -> Mask:
-        """Mark the columns that hold nothing but numbers."""
-        marks = self.non_numbers
-        return np.ones(self.shape[1], bool) if marks is None else ~np.asarray(marks.any(axis=0))
+    non_numbers: Mapping[int, Indices]  # their rows, for each column that has any
 
     def are_numbers(self, column: int) -> Mask:
         """Mark the numbers in a column."""
-        marks = self.non_numbers
-        return np.ones(self.shape[0], bool) if marks is None else ~marks[:, column]
+        marks = np.ones(self.shape[0], dtype=bool)
+        marks[self.non_numbers.get(column, [])] = False
+        return marks
 
     @abc.abstractmethod
     def texts(self, rows: Indices, column: int) -> list[str]:
@@ -48,15 +39,7 @@ class Cells(abc.ABC):
 
     @abc.abstractmethod
     def numbers(self, rows: Indices, columns: Indices, place: Place, binary: bool) -> ExactMatrix:
-        """Return cells that are numbers. The rows ascend; `binary` rounds text to float64."""
-
-    def _index(self, rows: Indices, columns: Indices) -> Any:
-        """Index a selection so that it is not copied if it need not be."""
-        is_run = bool((np.diff(columns) == 1).all())
-        across = slice(columns[0], columns[-1] + 1) if is_run else columns
-        if len(rows) == self.shape[0]:
-            return slice(None), across
-        return (rows, across) if is_run else np.ix_(rows, columns)
+        """Return cells that are numbers. `binary` rounds text to float64."""
 
 
 class TextCells(Cells):
@@ -64,20 +47,19 @@ class TextCells(Cells):
 
     def __init__(self, text: bytearray, width: int, mark: str | None = None) -> None:
         """Read the numbers. Their thousands may be set apart only if the decimal mark is known."""
-        size = len(text)
         text.extend(bytes(decimals.LONGEST))
         characters = np.frombuffer(text, dtype=np.uint8)
-        self._text, self._bounds = text, np.flatnonzero(characters[:size] == 0)
+        self._text, self._bounds = text, np.flatnonzero(characters[: -decimals.LONGEST] == 0)
         self._bounds += 1
         self.shape = ((len(self._bounds) - 1) // width, width)
         self.grouped: str | None = None  # the first number that had its thousands set apart
         flat = decimals.scan(characters, self._bounds, mark or ".")
         self._read_unusual(flat, mark)
         self._numbers = flat.reshaped(self.shape)
-        self.non_numbers = self._numbers.signs == 0
+        self.non_numbers = _by_column(self._numbers.signs == 0)
 
     @classmethod
-    def of(cls, texts: Iterable[str], width: int = 1) -> TextCells:
+    def of(cls, texts: Iterable[str], width: int = 1) -> Self:
         """Hold these cells, which are given row by row."""
         joined = "\0".join(["", *(text.replace("\0", "\u2400") for text in texts), ""])
         return cls(bytearray(joined, "utf-8", "backslashreplace"), width)
@@ -87,18 +69,17 @@ class TextCells(Cells):
 
         @functools.lru_cache(maxsize=2**12)
         def read(text: str) -> tuple[int, int] | None:
-            if mark and self.grouped is None and spelling.has_grouped_digits(text, mark):
-                self.grouped = text
+            plain, is_grouped = spelling.plain_number(text, mark) if mark else (text, False)
+            self.grouped = self.grouped or (text if is_grouped else None)
             try:
-                return split_decimal(spelling.plain_number(text, mark) if mark else text)
+                return split_decimal(plain)
             except NumberError:
                 return None
 
         skipped = np.flatnonzero(flat.signs == 0)
         first = np.frombuffer(self._text, dtype=np.uint8)[self._bounds[skipped]]
         skipped = skipped[(first != 0) & ((first < ord("A")) | (first > ord("z")))]
-        for start in range(0, len(skipped), 2**16):
-            block = skipped[start : start + 2**16]
+        for block in np.array_split(skipped, len(skipped) // 2**16 + 1):
             for position, text in zip(block.tolist(), self._at(block), strict=True):
                 if (number := read(text)) is not None:
                     flat.put(position, *number)
@@ -112,82 +93,98 @@ class TextCells(Cells):
         return self._at(rows * self.shape[1] + column)
 
     def numbers(self, rows: Indices, columns: Indices, place: Place, binary: bool) -> ExactMatrix:
-        chosen = self._numbers[self._index(rows, columns)]
-        sizes = np.abs(chosen.exponents)
-        if int(sizes.sum(dtype=np.int64)) > limits.MAX_FILE_BYTES + 40 * sizes.size:
-            row, column = np.unravel_index(sizes.argmax(), sizes.shape)
-            raise InputError(
-                f"{place(rows[row], columns[column])}: with exponents like this one, the numbers "
-                f"expand past the limit of {limits.MAX_FILE_BYTES:,} digits"
-            )
+        chosen = self._numbers[:, _as_slice(columns)][_as_slice(rows)]
+        sizes, most = np.abs(chosen.exponents), limits.MAX_FILE_BYTES
+        if int(sizes.sum(dtype=np.int64)) > most + 40 * sizes.size:
+            i, j = np.unravel_index(sizes.argmax(), sizes.shape)
+            cause = f"with such exponents, the numbers expand past the limit of {most:,} digits"
+            raise InputError(f"{place(rows[i], columns[j])}: {cause}")
         if not binary:
             return chosen.exactly()
-        values = chosen.rounded()
-        for row, column in np.argwhere(np.isinf(values))[:1]:
-            [text] = self.texts(rows[[row]], columns[column])
-            where = place(rows[row], columns[column])
-            raise InputError(f"{where}: {quoted(text)} is infinite as a float64")
+        for i, j in np.argwhere(np.isinf(values := chosen.rounded()))[:1]:
+            text = quoted(self.texts(rows[[i]], columns[j])[0])
+            raise InputError(f"{place(rows[i], columns[j])}: {text} is infinite as a float64")
         return Matrix(values)
 
 
 class NumberCells(Cells):
-    """The numbers ``values / denominator``, but for NaNs, infinities and those marked `absent`."""
+    """An array of real numbers of any type, in which NaN marks a gap."""
 
-    def __init__(
-        self, values: NDArray[Any], denominator: int = 1, absent: Mask | None = None
-    ) -> None:
+    def __init__(self, values: NDArray[Any]) -> None:
         self._values = values.astype(np.uint8) if values.dtype.kind == "b" else values
-        self._denominator, self.shape, self.non_numbers = denominator, values.shape, absent
-        if values.dtype.kind == "f" and not (finite := np.isfinite(values)).all():
-            self.non_numbers = ~finite if absent is None else absent | ~finite
+        if values.dtype == object:
+            values = np.where((values != values) | np.isin(values, (np.inf, -np.inf)), np.nan, 0)
+        self.shape, self.non_numbers = values.shape, _by_column(~np.isfinite(values))
 
     def texts(self, rows: Indices, column: int) -> list[str]:
-        cells = zip(
-            self._values[rows, column].tolist(), self.are_numbers(column)[rows], strict=True
-        )
-        return [self._text(x) if is_number or abs(x) == np.inf else "" for x, is_number in cells]
-
-    def _text(self, cell: Any) -> str:
-        if self._values.dtype.kind == "f":
-            return str(cell).removesuffix(".0")
-        return number_text(Fraction(cell, self._denominator))
+        return [spelling.number_text(x) for x in self._values[rows, column].tolist()]
 
     def numbers(self, rows: Indices, columns: Indices, place: Place, binary: bool) -> ExactMatrix:
-        values = self._values[self._index(rows, columns)]
-        if values.dtype.kind == "f" and values.dtype.itemsize > 8:
-            return as_matrix(values, place(rows[0], columns[0]))
-        return Matrix(values, self._denominator)
+        values = self._values[:, _as_slice(columns)][_as_slice(rows)]
+        if values.dtype == object or values.dtype.itemsize > 8:
+            cells = values.astype(object)
+            return from_cells(cells, as_ratio, lambda i, j: place(rows[i], columns[j]))
+        return Matrix(values)
 
 
-class ListCells(Cells):
-    """One column whose cells are the rows of another block. A list with a gap is itself one."""
+class ColumnCells(Cells):
+    """A block for each column. A wider one holds a list in each row, which a gap makes missing."""
 
-    def __init__(self, items: Cells) -> None:
-        self._items, self.shape = items, (items.shape[0], 1)
-        if items.non_numbers is not None:
-            self.non_numbers = np.asarray(items.non_numbers.any(axis=1, keepdims=True))
+    def __init__(self, blocks: Sequence[Cells]) -> None:
+        self._blocks, self.shape = blocks, (blocks[0].shape[0], len(blocks))
+        found = {j: [*block.non_numbers.values()] for j, block in enumerate(blocks)}
+        self.non_numbers = {j: np.concatenate(rows) for j, rows in found.items() if rows}
 
     def texts(self, rows: Indices, column: int) -> list[str]:
-        return [""] * len(rows)
+        return self._blocks[column].texts(rows, 0)
 
     def numbers(self, rows: Indices, columns: Indices, place: Place, binary: bool) -> ExactMatrix:
-        every = np.arange(self._items.shape[1])
-        return self._items.numbers(rows, every, lambda row, _: place(row, 0), binary)
+        def of(column: int) -> ExactMatrix:
+            items = np.arange((block := self._blocks[column]).shape[1])
+            return block.numbers(rows, items, lambda row, _: place(row, column), binary)
+
+        return side_by_side(list(map(of, columns.tolist())))
 
 
-def why_not_number(text: str) -> str:
-    """Say why a cell is not a number."""
-    try:
-        split_decimal(text)
-    except NumberError as error:
-        return str(error)
-    return f"{quoted(text)} has a point where the file has decimal commas (see {option('decimal')})"
+class SparseCells(Cells):
+    """One column of entries, spread to the rows and columns `at`. A zero comes before the first."""
+
+    def __init__(self, entries: Cells, at: Indices, shape: tuple[int, int], where: str) -> None:
+        self._entries, self._at, self.shape, self._where = entries, at, shape, where
+        is_sparse = is_better_sparse(shape, at.shape[1])
+        (limits.require_sides if is_sparse else limits.require_table)(*shape, where)
+        positions = Matrix(np.arange(1, entries.shape[0])[None, :])
+        self._by_column = SparseMatrix.of_entries(positions, at[1], at[0], shape[::-1])
+        is_other = ~entries.are_numbers(0)
+        found = {j: self._by_column.take([j]) for j in np.unique(at[1, is_other[1:]]).tolist()}
+        self.non_numbers = {j: own.columns[is_other[own.cells]] for j, own in found.items()}
+
+    @classmethod
+    def of(cls, rows: Collection[dict[int, str]], columns: range, where: str) -> Self:
+        """Hold rows that give their entries by column."""
+        texts = ["0", *(text for row in rows for text in row.values())]
+        limits.require_expansion(sum(map(len, texts)), where)
+        down = np.repeat(np.arange(len(rows)), list(map(len, rows)))
+        at = np.array([down, [column - columns.start for row in rows for column in row]], np.intp)
+        return cls(TextCells.of(texts), at, (len(rows), len(columns)), where)
+
+    def texts(self, rows: Indices, column: int) -> list[str]:
+        return self._entries.texts(self._by_column.take([column]).dense().values[0, rows], 0)
+
+    def numbers(self, rows: Indices, columns: Indices, place: Place, binary: bool) -> ExactMatrix:
+        chosen = self._by_column.take(columns).transposed().take(rows)
+        positions, first = np.append(0, chosen.cells), np.zeros(1, np.intp)
+        found = self._entries.numbers(
+            positions, first, lambda position, _: place(*self._at.T[position - 1]), binary
+        ).dense()
+        numbers, shape = Matrix(found.values[1:].T, found.denominator), (len(rows), len(columns))
+        return from_entries(numbers, chosen.rows, chosen.columns, shape, self._where)
 
 
-def number_text(value: Fraction) -> str:
-    """Write a number as a level or a class. Different numbers get different texts."""
-    if max(abs(value.numerator), value.denominator).bit_length() > 2000:  # str() may refuse it
-        return f"{value.numerator:#x}/{value.denominator:#x}"
-    if value.denominator > 1 and abs(value) < 2**53 and Fraction(str(float(value))) == value:
-        return str(float(value))
-    return str(value)
+def _by_column(marks: Mask) -> dict[int, Indices]:
+    return {j: np.flatnonzero(marks[:, j]) for j in np.flatnonzero(marks.any(axis=0)).tolist()}
+
+
+def _as_slice(at: Indices) -> Indices | slice:
+    """Let consecutive positions index an array without copying it."""
+    return slice(at[0], at[-1] + 1) if (np.diff(at) == 1).all() else at

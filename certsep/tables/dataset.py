@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 from numpy.typing import NDArray
 
 from certsep.exact.matrix import ExactMatrix, Matrix
-from certsep.tables.options import Column
+from certsep.tables.reading import Column
 
 
 class Origin(NamedTuple):
@@ -23,12 +23,18 @@ class Origin(NamedTuple):
         return self.column if self.level is None else f"{self.column}={self.level}"
 
 
-class Extent(NamedTuple):
-    """How much of a file was read."""
+class Details(NamedTuple):
+    """What the rest of the package knows of a dataset, beyond its public attributes."""
 
-    columns: int = 0  # that became features
-    total_columns: int = 0  # without the label
-    set_aside: tuple[tuple[str, int], ...] = ()  # lines that were not read as rows, by cause
+    points: ExactMatrix  # the features as they are stored, which may be sparsely
+    origins: Sequence[Origin]  # each made only when it is read
+    unit: str  # what `lines` counts
+    counts: Matrix | None  # the columns that were set apart as counts
+    columns: int = 0  # of the file, that became features
+    total_columns: int = 0  # of the file, without the label
+    set_aside: Mapping[str, int] = {}  # lines that were not read as rows, by cause
+    classes: tuple[Any, ...] = ()  # those in y, in their order, if the file declares its categories
+    is_ordered: bool = False  # whether it declares that they are a scale
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -57,7 +63,8 @@ class Dataset:
         How the file was read, and what in it may be a mistake.
     """
 
-    _points: ExactMatrix
+    _details: Details
+    _guessed: Mapping[str, Any]
     y: NDArray[Any]
     label_name: Column | None
     rows: tuple[int, ...]
@@ -65,21 +72,16 @@ class Dataset:
     left_out: tuple[int, ...]
     notices: tuple[str, ...]
     warnings: tuple[str, ...]
-    _unit: str
-    _guessed: Mapping[str, Any]
-    _counts: Matrix | None
-    _extent: Extent = Extent()  # noqa: RUF009 (immutable; the default serves older pickles)
-    _origins: Sequence[Origin] = ()
-    _classes: tuple[Any, ...] = ()
-    _is_ordered: bool = False
 
-    def __post_init__(self) -> None:
-        self.y.flags.writeable = False
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        if "_details" not in state:  # as version 0.1 pickled it
+            state["_details"] = Details(*map(state.pop, ("_points", "origins", "_unit", "_counts")))
+        vars(self).update(state)
 
     @cached_property
     def X(self) -> NDArray[Any]:
         """The features."""
-        points = self._points.dense()
+        points = self._details.points.dense()
         cells = points.values.view() if points.is_native else points.to_objects()
         cells.flags.writeable = False
         return cells
@@ -87,38 +89,23 @@ class Dataset:
     @cached_property
     def origins(self) -> tuple[Origin, ...]:
         """Where each feature came from."""
-        return tuple(self._origins)
+        return tuple(self._details.origins)
 
     @cached_property
     def feature_names(self) -> tuple[Column, ...]:
         """The name of each feature."""
-        return tuple(origin.name for origin in details_of(self).origins)
+        return tuple(origin.name for origin in self._details.origins)
 
     def __repr__(self) -> str:
-        size = f"{self._points.n_rows} rows x {self._points.n_columns} features"
+        size = f"{len(self.rows)} rows x {len(self._details.origins)} features"
         return f"<Dataset: {'; '.join([size, *self.notices, *self.warnings])}>"
 
 
-class Details(NamedTuple):
-    """What the rest of the package knows of a dataset, beyond its public attributes."""
-
-    points: ExactMatrix  # the features as they are stored, which may be sparsely
-    unit: str  # what `lines` counts
-    guessed: Mapping[str, Any]  # the options that would repeat the guesses
-    counts: Matrix | None  # the columns that were set apart as counts
-    extent: Extent
-    origins: Sequence[Origin]  # each made only when it is read
-    classes: tuple[Any, ...]  # those in y, in their order, if the file declares its categories
-    is_ordered: bool  # whether it declares that they are a scale
-
-
 def details_of(data: Dataset) -> Details:
-    """Return a dataset's private fields, which keep the names that released pickles use."""
-    origins = data._origins or data.origins  # which is all that an older pickle has
-    found = Details(*(getattr(data, f"_{name}") for name in Details._fields))
-    return found._replace(origins=origins)
+    """Return what a dataset does not show its users."""
+    return data._details
 
 
-def dataset_of(details: Details, **public: Any) -> Dataset:
-    """Make a dataset of its private fields and its public ones."""
-    return Dataset(**{f"_{name}": value for name, value in details._asdict().items()}, **public)
+def guesses_of(data: Dataset) -> Mapping[str, Any]:
+    """Return the options that would repeat the guesses."""
+    return data._guessed

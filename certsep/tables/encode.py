@@ -10,60 +10,51 @@ from certsep.exact.assemble import divided, from_entries, side_by_side
 from certsep.exact.matrix import ExactMatrix, Matrix
 from certsep.exact.sparse_matrix import is_better_sparse
 from certsep.runtime import limits
-from certsep.runtime.text import option
-from certsep.tables.dataset import Dataset, Details, Extent, Origin, dataset_of
+from certsep.runtime.text import option, quoted
+from certsep.tables.dataset import Dataset, Details, Origin
 from certsep.tables.guessing.roles import Roles
 from certsep.tables.lazy import Mapped
-
-_Levels = dict[int, list[str]]  # by a feature's place among the features
+from certsep.tables.table import plain_name
 
 
 def encode(files: Sequence[Roles]) -> list[Dataset]:
     """Encode one table, or two sets of points, which must get the same features."""
     for other in files[1:]:
         _require_same_columns(files[0], other)
-    levels: _Levels = {}
-    cells: list[_Levels] = []
-    for roles in files:
-        cells.append({})
-        for k, column in enumerate(roles.features if roles.categorical else ()):
-            if column in roles.categorical:
-                cells[-1][k], own = roles.categorical[column].levels(roles.rows)
-                levels[k] = list(dict.fromkeys([*levels.get(k, ()), *own]))
-    return [_dataset(roles, own, levels) for roles, own in zip(files, cells, strict=True)]
+    alike = zip(*(roles.categorical.values() for roles in files), strict=True)
+    levels = [list(dict.fromkeys(x for _, own in column for x in own)) for column in alike]
+    return [_dataset(roles, dict(zip(roles.categorical, levels, strict=True))) for roles in files]
 
 
 def _require_same_columns(first: Roles, second: Roles) -> None:
     if len(second.table.names) == 1 < len(first.features) and len(first.rows) == len(second.rows):
         raise second.reading.error(f"its one column may be labels; give it as {option('labels')}")
-    names, others = ([each.table.names[j] for j in each.features] for each in (first, second))
-    are_named = isinstance(names[0], str) and isinstance(others[0], str)
-    if are_named and names != others and set(names) == set(others):
-        raise InputError("the two files name the same columns in different orders")
-    kinds = [[k for k, j in enumerate(e.features) if j in e.categorical] for e in (first, second)]
+    names = [[each.table.names[j] for j in each.features] for each in (first, second)]
     is_guessed = "drop" in first.reading.guessed | second.reading.guessed
-    if kinds[0] != kinds[1] or (is_guessed and names != others):
-        raise InputError(
-            "the two files do not have their numbers and their text in the same columns; "
-            f"settle it with {option('columns')} and {option('categorical')}"
-        )
+    if first.widths != second.widths or (is_guessed and names[0] != names[1]):
+        cause = "the two files do not have their numbers, text and lists in the same columns"
+        raise InputError(f"{cause}; settle it with {option('columns')} and {option('categorical')}")
+    for spelt in (str, plain_name) if names[0] != names[1] else ():
+        a, b = ({(spelt(x), k) for k, x in enumerate(own) if isinstance(x, str)} for own in names)
+        if moved := sorted(filter(None, dict(a - b).keys() & dict(b - a).keys())):
+            cause = f"the two files name columns such as {quoted(moved[0])} in different orders"
+            raise InputError(f"{cause}; rename them, or give one order with {option('columns')}")
 
 
-def _dataset(roles: Roles, cells: _Levels, levels: _Levels) -> Dataset:
+def _dataset(roles: Roles, levels: dict[int, list[str]]) -> Dataset:
     table, rows, label, reading = roles.table, roles.rows, roles.label, roles.reading
-    origins = _origins(roles, levels)
-    is_ordered = label is not None and label.declared.kind == "ordered"
-    divisor = roles.options.divide
-    points = divided(_points(roles, cells, levels), divisor)
+    origins, divisor = _origins(roles, levels), reading.options.divide
     if divisor != 1:
         reading.notices.append(f"divided by {shown(divisor)}")
-    left_out = np.setdiff1d(np.arange(table.n_rows), rows, assume_unique=True)
+    points = divided(_points(roles, levels, origins), divisor)
     counts = table.numbers(rows, roles.counts).dense() if roles.counts else None
-    extent = Extent(len(roles.features), roles.n_columns, tuple(reading.set_aside.items()))
-    return dataset_of(
-        Details(
-            points, table.unit, reading.guessed, counts, extent, origins, roles.classes, is_ordered
-        ),
+    extent = len(roles.features), roles.n_columns, reading.set_aside
+    order = roles.classes, label is not None and label.declared.kind == "ordered"
+    left_out = np.setdiff1d(np.arange(table.n_rows), rows, assume_unique=True)
+    roles.y.flags.writeable = False
+    return Dataset(
+        Details(points, origins, table.unit, counts, *extent, *order),
+        reading.guessed,
         y=roles.y,
         label_name=None if label is None else label.name,
         rows=tuple(rows.tolist()),
@@ -74,34 +65,31 @@ def _dataset(roles: Roles, cells: _Levels, levels: _Levels) -> Dataset:
     )
 
 
-def _origins(roles: Roles, levels: _Levels) -> Sequence[Origin]:
+def _origins(roles: Roles, levels: dict[int, list[str]]) -> Sequence[Origin]:
     title, origins = roles.table.title, []
-    if not (levels or roles.widths):
+    if not roles.widths:
         return Mapped(lambda column: Origin(title(column), None), roles.features)
     for k, column in enumerate(roles.features):
-        items = [Origin(f"{title(column)}[{i}]", None) for i in range(roles.widths.get(column, 0))]
-        origins += items or [Origin(title(column), level) for level in levels.get(k, (None,))]
+        items = [Origin(f"{title(column)}[{i}]", None) for i in range(roles.widths.get(k, 0))]
+        origins += items or [Origin(title(column), level) for level in levels.get(column, (None,))]
     return origins
 
 
-def _points(roles: Roles, cells: _Levels, levels: _Levels) -> ExactMatrix:
+def _points(roles: Roles, levels: dict[int, list[str]], origins: Sequence[Origin]) -> ExactMatrix:
     """Read all the numbers at once, and then put each one-hot block in its column's place."""
-    table, rows, binary = roles.table, roles.rows, roles.options.numbers == "binary"
+    table, binary = roles.table, roles.reading.options.numbers == "binary"
     if not levels:
-        return table.numbers(rows, roles.features, binary)
-    numeric = {k: column for k, column in enumerate(roles.features) if k not in levels}
-    parts = [table.numbers(rows, list(numeric.values()), binary)] if numeric else []
-    places = [k for k, column in numeric.items() for _ in range(roles.widths.get(column, 1))]
-    places += [k for k, own in levels.items() for _ in own]
-    n_rows, what = len(rows), f"{table.where}, one-hot encoded,"
-    limits.require_sides(n_rows, len(places), what)
+        return table.numbers(roles.rows, roles.features, binary)
+    numeric = [column for column in roles.features if column not in levels]
+    parts = [table.numbers(roles.rows, numeric, binary)] if numeric else []
+    n_rows, what = len(roles.rows), f"{table.where}, one-hot encoded,"
+    limits.require_sides(n_rows, len(origins), what)
     widths = [n for n in map(len, levels.values()) if not is_better_sparse((n_rows, n), n_rows)]
     limits.require_table(n_rows, sum(widths), what)
-    parts += [_one_hot(cells[k], own, what) for k, own in levels.items()]
-    return side_by_side(parts).take_columns(np.argsort(places, kind="stable"))
-
-
-def _one_hot(cells: list[str], levels: list[str], what: str) -> ExactMatrix:
-    code, rows = {level: k for k, level in enumerate(levels)}, np.arange(len(cells))
-    ones, columns = Matrix(np.ones((1, len(rows)), np.int64)), np.array([code[c] for c in cells])
-    return from_entries(ones, rows, columns, (len(rows), len(levels)), what)
+    ones = Matrix(np.ones((1, n_rows), np.int64))
+    for column, (cells, _) in roles.categorical.items():
+        code = {level: k for k, level in enumerate(levels[column])}
+        hot = np.array([code[cell] for cell in cells])
+        parts.append(from_entries(ones, np.arange(n_rows), hot, (n_rows, len(code)), what))
+    places = np.argsort([origin.level is not None for origin in origins], kind="stable")
+    return side_by_side(parts).take_columns(np.argsort(places))

@@ -7,19 +7,18 @@ from typing import Any, Literal
 
 import numpy as np
 
-from certsep.exact.arguments import choice, positive
+from certsep.exact.arguments import choice, positive, several
+from certsep.exact.frames import is_frame
 from certsep.runtime import files
 from certsep.runtime.deadline import Deadline
 from certsep.runtime.progress import shows_progress
 from certsep.tables.dataset import Dataset
 from certsep.tables.encode import encode
 from certsep.tables.formats.arrays import table_in_array
-from certsep.tables.formats.frame import is_frame, read_frame
+from certsep.tables.formats.frame import read_frame
 from certsep.tables.formats.registry import FORMATS, read_file, require_applicable
 from certsep.tables.guessing.roles import Roles
-from certsep.tables.guessing.variables import Variable
-from certsep.tables.options import Column, ReadOptions
-from certsep.tables.reading import Reading
+from certsep.tables.reading import Column, Reading, ReadOptions
 from certsep.tables.table import Table
 
 _Columns = Iterable[Column] | Column
@@ -104,34 +103,31 @@ def load_data(
         given[name] = several(given[name])
     given["divide"] = positive("divide", divide)
     del given["path"], given["labels"]
-    if hasattr(labels, "to_frame"):
-        labels = labels.to_frame()
-    elif isinstance(labels, list):
-        labels = np.array(labels, dtype=object)
-    [dataset] = read_datasets([path], ReadOptions(**given), Deadline(), labels=labels)
+    labels = np.array(labels, dtype=object) if isinstance(labels, list) else labels
+    labels = labels.to_frame() if hasattr(labels, "to_frame") else labels
+    [dataset] = read_datasets([path], ReadOptions(**given), labels=labels)
     return dataset
 
 
 def read_datasets(
-    sources: Sequence[Any],
-    options: ReadOptions,
-    deadline: Deadline,
-    counts: Sequence[Column] = (),
-    labels: Any = None,
+    sources: Sequence[Any], options: ReadOptions, counts: Sequence[Column] = (), labels: Any = None
 ) -> list[Dataset]:
     """Read one table, or two sets of points. `counts` are columns set apart from the features."""
     if options.format is not None:
         choice("format", options.format, FORMATS)
     roles, readings = [], []
     for source in sources:
-        readings.append(reading := Reading(_name(source), options))
+        readings.append(reading := Reading(_name(source), options, labels is not None))
         with reading.gathering():
-            if labels is None:
-                table = _read_table(source, reading, deadline)
-            else:
-                readings.append(Reading(_name(labels), dataclasses.replace(options, **_FOR_LABELS)))
-                table = _read_with_labels(source, labels, reading, readings[-1], deadline)
-            deadline.show("reading the numbers")
+            table = _read_table(source, reading)
+            if labels is not None:
+                own = Reading(_name(labels), dataclasses.replace(options, **_FOR_LABELS))
+                with own.gathering():
+                    table = _with_labels(table, _read_table(labels, own), own)
+                readings.append(own)
+                how = "; ".join(own.notices) or "as stored"
+                reading.notices.append(f"labels from {own.where} ({how})")
+            Deadline().show("reading the numbers")
             roles.append(Roles(table, reading, counts))
     require_applicable(readings)
     return encode(roles)
@@ -143,40 +139,26 @@ def _name(source: Any) -> str:
     return str(getattr(source, "name", "the file") if hasattr(source, "read") else source)
 
 
-def _read_table(source: Any, reading: Reading, deadline: Deadline) -> Table:
+def _read_table(source: Any, reading: Reading) -> Table:
     if is_frame(source):
         return read_frame(source, reading.where)
     if isinstance(source, np.ndarray):
-        return table_in_array(source, reading.where, reading)
+        cells = np.array(source.tolist(), object) if np.ma.is_masked(source) else source
+        return table_in_array(np.asarray(cells), reading)
     if hasattr(source, "read"):
         with files.decoding(reading.where, "a file"):
             data = files.read_rest(source, reading.where)
-        return read_file(io.BytesIO(data), reading, deadline)
+        return read_file(io.BytesIO(data), reading)
     with files.reading(source) as file:
-        return read_file(file, reading, deadline)
+        return read_file(file, reading)
 
 
-def _read_with_labels(
-    source: Any, labels: Any, reading: Reading, own: Reading, deadline: Deadline
-) -> Table:
-    """Read points, and beside them a table of labels. Any column that both have must agree."""
-    options = dataclasses.replace(reading.options, labelled=False)
-    table = _read_table(source, dataclasses.replace(reading, options=options), deadline)
-    with own.gathering():
-        beside = _read_table(labels, own, deadline)
-        if beside.n_rows != table.n_rows:
-            raise own.error(f"it has {beside.n_rows:,} rows, and {table.where} {table.n_rows:,}")
-        for name in filter(None, set(beside.names).intersection(table.names)):
-            both = [Variable(each, each.names.index(name), options) for each in (table, beside)]
-            first, second = (each.texts(np.arange(table.n_rows)) for each in both)
-            if isinstance(name, str) and first != second:
-                raise own.error(
-                    f"its column {name!r} differs from {table.where}'s; sort both alike"
-                )
-    reading.notices.append(f"labels from {own.where} ({'; '.join(own.notices) or 'as stored'})")
-    return dataclasses.replace(table, labels=beside)
-
-
-def several(items: Any) -> tuple[Any, ...]:
-    """Take one item, or several."""
-    return tuple(items) if isinstance(items, Iterable) and not isinstance(items, str) else (items,)
+def _with_labels(table: Table, labels: Table, own: Reading) -> Table:
+    """Set a table of labels beside the points. Any column that both have must agree."""
+    if labels.n_rows != table.n_rows:
+        raise own.error(f"it has {labels.n_rows:,} rows, and {table.where} {table.n_rows:,}")
+    for name in (name for name in labels.names if isinstance(name, str) and name in table.names):
+        both = [t.cells.texts(np.arange(t.n_rows), t.names.index(name)) for t in (table, labels)]
+        if name and both[0] != both[1]:
+            raise own.error(f"its column {name!r} differs from {table.where}'s; sort both alike")
+    return dataclasses.replace(table, labels=labels)

@@ -1,20 +1,19 @@
-"""The table that every format is read into, before any column has a role."""
+"""The table that every format is read into, and how a user finds its columns."""
 
-from __future__ import annotations
-
-import itertools
-from collections.abc import Collection, Mapping, Sequence
+import collections
+import functools
+import re
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
 import numpy as np
 
-from certsep.exact.assemble import side_by_side
+from certsep.errors import InputError
 from certsep.exact.matrix import ExactMatrix, Indices
-from certsep.runtime.text import quoted
+from certsep.runtime.text import listing, quoted
 from certsep.tables.cells import Cells
-from certsep.tables.lazy import Mapped
-from certsep.tables.options import Column
+from certsep.tables.reading import Column
 
 # Numerals are text that is taken for the numbers that it spells, unless it is made categorical.
 Kind = Literal["numbers", "numerals", "text", "levels", "ordered"]
@@ -33,43 +32,24 @@ class Declaration(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Table:
-    """Named columns, which are kept in blocks so that a wide table is handled in bulk."""
+    """Cells in named columns."""
 
     where: str
-    names: Sequence[Column]  # positions, if the file has no names
-    columns: Sequence[tuple[Cells, int]]  # the block of each, and its offset there
+    names: Sequence[Column]  # a list if the file has names; otherwise positions or indices
+    cells: Cells
+    declared: Mapping[int, Declaration] = field(default_factory=dict)
     lines: Sequence[int] | None = None
     unit: str = "row"  # what `lines` counts
-    declared: Mapping[int, Declaration] = field(default_factory=dict)
-    labels: Table | None = None  # if they are kept apart
-    indexed: Cells | None = None  # the only block, if the names are no more than its indices
-
-    @classmethod
-    def of_indexed(cls, where: str, names: Sequence[Column], block: Cells) -> Table:
-        """Hold a sparse block, without an object for each of its columns."""
-        return cls(where, names, Mapped(lambda at: (block, at), range(len(names))), indexed=block)
+    labels: "Table | None" = None  # if they are kept apart
+    is_binary: bool = False  # whether even the numbers that are levels or labels are rounded
 
     @property
     def n_rows(self) -> int:
-        return self.columns[0][0].shape[0]
-
-    def not_all_numbers(self) -> list[int]:
-        """List the columns that hold something other than a number."""
-        if self.indexed:
-            return list(np.flatnonzero(~self.indexed.all_numbers()).tolist())
-        marks = {block: block.all_numbers().tolist() for block in dict(self.columns)}
-        return [j for j, (block, offset) in enumerate(self.columns) if not marks[block][offset]]
+        return self.cells.shape[0]
 
     def numbers(self, rows: Indices, columns: Sequence[int], binary: bool = False) -> ExactMatrix:
         """Return columns that are known to be numbers, sparsely if the file holds them so."""
-        if self.indexed:
-            return self.indexed.numbers(rows, np.asarray(columns), self.place, binary)
-        runs = itertools.groupby(columns, lambda column: self.columns[column][0])
-        return side_by_side([self._run(block, rows, list(run), binary) for block, run in runs])
-
-    def _run(self, block: Cells, rows: Indices, columns: list[int], binary: bool) -> ExactMatrix:
-        at = {self.columns[column][1]: column for column in columns}
-        return block.numbers(rows, np.array([*at]), lambda i, k: self.place(i, at[k]), binary)
+        return self.cells.numbers(rows, np.asarray(columns), self.place, binary)
 
     def line(self, row: int) -> int:
         """Return the number by which the user knows a row."""
@@ -77,8 +57,58 @@ class Table:
 
     def title(self, column: int) -> Column:
         """Return a column's name, or its position if it has none."""
-        return self.names[column] or column
+        return self.names[column] or int(column)
+
+    def find(self, columns: Iterable[Column]) -> list[int]:
+        """Find each column once. Text that is no name may list several, with commas between."""
+        wanted = (each for column in columns for each in listed(column, self.names))
+        return list(dict.fromkeys(position(each, self.names, self.where) for each in wanted))
+
+    def reference(self, column: int, *, by_name: bool = True) -> str:
+        """Return text by which `find` gets a column: its name if that will do, or a number."""
+        if by_name and isinstance(name := self.title(column), str) and self._uses[name] == 1:
+            return name
+        return str(column - len(self.names) if self._uses[str(column)] else column)
+
+    @functools.cached_property
+    def _uses(self) -> collections.Counter[Column]:
+        return collections.Counter(self.names)
 
     def place(self, row: int, column: int) -> str:
         """Name a cell."""
         return f"{self.where}, {self.unit} {self.line(row)}, column {quoted(self.title(column))}"
+
+
+def listed(column: Column, names: Sequence[Column] = ()) -> Sequence[Column]:
+    """Split a list such as ``id,3``, unless it is the name of one column."""
+    is_list = isinstance(column, str) and column not in names
+    return [part.strip() for part in str(column).split(",")] if is_list else [column]
+
+
+def position(column: Column, names: Sequence[Column], where: str, noun: str = "column") -> int:
+    """Find a column by its name, then by its number, then by its name in another case."""
+    number, width = as_number(column), len(names)
+    found = [j for j, name in enumerate(names) if isinstance(name, str) and name == column]
+    if not found and number is not None and -width <= number < width:
+        return number % width
+    if not found and number is None:
+        found = [j for j, name in enumerate(names) if plain_name(name) == plain_name(column) != ""]
+    if len(found) > 1:
+        raise InputError(f"{where} has several {noun}s named {column!r}; give its number")
+    if not found:
+        cause = f"{where} has no {noun} {quoted(column) if number is None else number}"
+        shown = listing([name[:80] for name in names if isinstance(name, str)])
+        named = f" and named {shown}" if shown else ""
+        raise InputError(f"{cause}; its {noun}s are numbered 0 to {width - 1}{named}")
+    return found[0]
+
+
+def as_number(column: Column) -> int | None:
+    """Return the number that a column is given by, if it is not given by a word."""
+    is_number = not isinstance(column, str) or re.fullmatch("-?[0-9]{1,18}", column)
+    return int(column) if is_number else None
+
+
+def plain_name(name: Column) -> str:
+    """Reduce a name to what stays when it is retyped: no case, spaces or underscores."""
+    return re.sub(r"[\s_]", "", str(name)).casefold()

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from certsep.errors import InputError
 from certsep.runtime import limits
 from certsep.runtime.deadline import Deadline
-from certsep.runtime.text import option
+from certsep.runtime.text import argument, option, quoted
 from certsep.tables.reading import Reading
 
 _ENCODINGS = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252")
@@ -16,16 +16,18 @@ _ENCODINGS = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be",
 class Text:
     """A text file, which holds no NUL and can be gone through more than once."""
 
-    def __init__(self, data: bytes, reading: Reading, deadline: Deadline) -> None:
-        self.where, self._deadline = reading.where, deadline
-        encoding = reading.options.encoding or _tell_encoding(data, reading)
+    def __init__(self, data: bytes, reading: Reading) -> None:
+        self.where = reading.where
+        if (encoding := reading.options.encoding) is None:
+            encoding = _tell_encoding(data, reading)
         try:
             self._data = data = data.decode(encoding).encode().rstrip(b"\x1a")  # DOS ends files so
         except UnicodeError as error:
-            raise InputError(
-                f"{self.where}, line {_line(data, getattr(error, 'start', 0))}: the text is not "
-                f"{encoding}; it mixes encodings, is binary data or needs {option('encoding')}"
-            ) from None
+            place = f"{self.where}, line {_line(data, getattr(error, 'start', 0))}"
+            causes = f"it mixes encodings, is binary data or needs {option('encoding')}"
+            raise InputError(f"{place}: the text is not {encoding}; {causes}") from None
+        except (LookupError, TypeError, ValueError):
+            raise InputError(f"{argument('encoding')} {quoted(encoding)} is unknown") from None
         returns = data.count(b"\r") - data.count(b"\r\n") if b"\r" in data else 0
         self.most_lines, self.has_quotes = data.count(b"\n") + returns + 1, b'"' in data
         limits.require_sides(self.most_lines, 1, self.where)
@@ -34,15 +36,13 @@ class Text:
 
     def lines(self) -> Iterator[tuple[int, str]]:
         """Yield each line without its end, numbered from 1."""
-        file = io.TextIOWrapper(io.BytesIO(self._data), "utf-8")
-        most = limits.MAX_LINE_LENGTH
+        file, most = io.TextIOWrapper(io.BytesIO(self._data), "utf-8"), limits.MAX_LINE_LENGTH
         for number, line in enumerate(iter(lambda: file.readline(most + 1), ""), 1):
             if len(line) > most:
-                raise InputError(
-                    f"{self.where}, line {number} is longer than the limit of {most:,} characters"
-                )
+                limit = f"the limit of {most:,} characters"
+                raise InputError(f"{self.where}, line {number} is longer than {limit}")
             if number % 10_000 == 0:
-                self._deadline.show(f"reading line {number:,}")
+                Deadline().show(f"reading line {number:,}")
             yield number, line.removesuffix("\n").lstrip("\ufeff")
 
 

@@ -26,7 +26,7 @@ numbers = st.builds(
 
 def read(texts, *, binary=False):
     cells = TextCells.of(texts)
-    assert cells.all_numbers().all()
+    assert not cells.non_numbers
     found = cells.numbers(np.arange(len(texts)), np.arange(1), lambda *_: "here", binary)
     return (found.values if binary else found.to_objects())[:, 0].tolist()
 

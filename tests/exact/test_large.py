@@ -29,6 +29,7 @@ from certsep.exact.sparse_matrix import SparseMatrix
 from certsep.runtime import limits
 from certsep.runtime.deadline import Deadline
 from certsep.search import tuning
+from certsep.tables.dataset import details_of
 
 
 @pytest.fixture
@@ -231,7 +232,7 @@ def test_a_libsvm_file_stays_sparse(monkeypatch):
     lines = [f"{k % 2} {k + 1}:0.{k + 1:019} {k + 2}:1.5 900:-2\n" for k in range(30)]
     Path("a.svm").write_text("".join(lines))
     data = certsep.load_data("a.svm")
-    assert isinstance(data._points, SparseMatrix)
+    assert isinstance(details_of(data).points, SparseMatrix)
     assert run("certify", "a.svm", "-o", "c", "--report", "r.html").code == 0
     run("export", "a.svm", "-o", "p")
     assert run_copied_checker("c", "p").code == 0

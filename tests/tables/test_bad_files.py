@@ -193,6 +193,14 @@ def test_a_crash_of_a_library_is_an_error_and_the_next_file_is_read():
     assert len(load_data(io.BytesIO(BINARY["b.mat"])).y) == 2
 
 
+def test_the_helper_follows_into_another_folder(tmp_path, monkeypatch):
+    before = isolated(os.getcwd)
+    monkeypatch.chdir(tmp_path)
+    assert isolated(os.getcwd) == os.getcwd() != before
+    tmp_path.rmdir()
+    assert isolated(abs, -1) == 1
+
+
 @pytest.mark.skipif(sys.platform != "linux", reason="only Linux enforces the limit")
 def test_a_library_cannot_fill_the_memory():
     with pytest.raises(ValueError, match="past the limit of 6,442,450,944 bytes"):

@@ -3,12 +3,13 @@
 import io
 from fractions import Fraction
 
+import numpy as np
 import pytest
 
 from certsep import InputError, load_data
-from certsep.runtime.deadline import Deadline
+from certsep.tables.dataset import details_of
 from certsep.tables.load import read_datasets
-from certsep.tables.options import ReadOptions
+from certsep.tables.reading import ReadOptions
 
 TRIAL = """name,site,dose,code,note,cured
 Ann,D,1.5,1,,yes
@@ -166,9 +167,7 @@ def test_dividing_is_exact():
 
 
 def read_sets(*texts, counts=()):
-    return read_datasets(
-        list(map(io.StringIO, texts)), ReadOptions(labelled=False), Deadline(), counts
-    )
+    return read_datasets(list(map(io.StringIO, texts)), ReadOptions(labelled=False), counts)
 
 
 def test_two_sets_share_their_levels():
@@ -179,6 +178,52 @@ def test_two_sets_share_their_levels():
         read_sets("u,c\n1,red\n2,red\n", "u,c\n3,0\n4,1\n")
 
 
+@pytest.mark.parametrize(
+    ("first", "second", "message"),
+    [
+        ("age,dose\n30,1\n40,2\n", "Dose,Age\n1,30\n2,40\n", "'age' in different orders"),
+        ("a,c,b\n1,2,3\n", "b,c,z\n3,2,1\n", "'b' in different orders"),
+        ("a,A\n1,2\n", "A,a\n2,1\n", "'A' in different orders"),
+        ("1 0:1 1:1\n", "0 1:1 2:1\n", "'1' in different orders"),
+        ('{"a": [1, 2], "b": [3]}', '{"a": [1], "b": [2, 3]}', "lists in the same columns"),
+    ],
+)
+def test_two_sets_whose_columns_do_not_line_up(first, second, message):
+    with pytest.raises(InputError, match=message):
+        read_sets(first, second)
+
+
+@pytest.mark.parametrize("second", ["Age,DOSE\n3,4\n", "years,mg\n3,4\n", "3,4\n"])
+def test_two_sets_may_name_their_columns_differently(second):
+    assert read_sets("age,dose\n1,2\n", second)[1].X.tolist() == [[3, 4]]
+
+
+@pytest.mark.parametrize("kind", [float, np.float32, int])
+def test_a_masked_cell_is_missing(kind):
+    table = np.ma.masked_equal(np.array([[1, 1, 0], [-9, 2, 1], [5, 2, 1], [6, 1, -9]], kind), -9)
+    data = load_data(table, categorical=1)
+    assert (data.X.tolist(), data.y.tolist(), data.left_out) == (
+        [[1, 1, 0], [5, 0, 1]],
+        [0, 1],
+        (1, 3),
+    )
+
+
+def test_a_numpy_matrix_is_a_table():
+    assert load_data(np.array([[1, 2, 0], [2, 3, 1]]).view(np.matrix)).X.tolist() == [
+        [1, 2],
+        [2, 3],
+    ]
+
+
+def test_the_levels_of_unusual_numbers():
+    table = np.array([[np.int8(-128), 0], [True, 1], [Fraction(1, 3), 1], [None, 0]], object)
+    assert load_data(table, categorical=0).feature_names == ("0=-128", "0=1/3", "0=1")
+    zeros = np.array([[-0.0, 0], [0.0, 1], [1.0, 1]])
+    assert load_data(zeros, categorical=0).feature_names == ("0=0", "0=1")
+
+
 def test_counts_are_set_apart_and_keep_their_rows():
     [data] = read_sets("won,u,lost\n3,1,0\nNA,2,1\n0,3,5\n", counts=["won", "lost"])
-    assert (data.X.tolist(), data._counts.values.tolist()) == ([[1], [3]], [[3, 0], [0, 5]])
+    assert data.X.tolist() == [[1], [3]]
+    assert details_of(data).counts.values.tolist() == [[3, 0], [0, 5]]

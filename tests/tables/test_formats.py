@@ -15,6 +15,7 @@ import scipy.io
 import scipy.sparse
 
 from certsep import InputError, load_data
+from certsep.tables.dataset import details_of
 
 pytestmark = pytest.mark.usefixtures("workspace")
 TENTH = Fraction(1, 10)
@@ -60,7 +61,7 @@ def test_arff(rows):
     [
         ("1 1:1\n0 2:1 2:3\n", "line 2: index 2 is given twice"),
         ("1 1:1\n0 2:\n", "line 2: expected index:value"),
-        ("1 1:1\n0 2:1,5\n", "line 2, index 2: '1,5' is not a number"),
+        ("1 1:1\n0 2:1,5\n", "line 2, column '2': '1,5' is not a number"),
         ("1 1:1\n0,2 2:1\n", "line 2: expected one label"),
         (ARFF + "1,hail,1,0\n", "line 8, column 'sky': 'hail' is not a declared value"),
         (ARFF + "1,sun,x,0\n", "line 8, column 'n': 'x' is not a number"),
@@ -77,6 +78,39 @@ def test_arff(rows):
 def test_bad_libsvm_and_arff(text, message):
     with pytest.raises(InputError, match=message):
         load(text)
+
+
+def test_binary_numbers_of_a_sparse_file_are_floats_as_labels_and_levels_too():
+    text = "@relation r\n@attribute u real\n@attribute y real\n@data\n1e22,0.50\n0.10,1.1\n"
+    data = load(text, numbers="binary", categorical="u")
+    assert (data.feature_names, data.y.tolist()) == (("u=0.1", "u=1e+22"), [0.5, 1.1])
+
+
+def test_declared_levels_are_not_rounded_with_the_numbers():
+    head = f"@relation r\n@attribute u real\n@attribute y {{{2**53 + 1},5}}\n@data\n"
+    assert load(f"{head}1,5\n2,{2**53 + 1}\n", numbers="binary").y.tolist() == [5, 2**53 + 1]
+
+
+def test_a_label_of_declared_numbers_holds_no_word():
+    with pytest.raises(InputError, match="line 7, column 'class': 'O' is not a number"):
+        load("@relation r\n@attribute u real\n@attribute class real\n@data\n1,0\n2,0\n3,O\n")
+
+
+@pytest.mark.parametrize("space", ["\t", "  ", "\u00a0", "\f"])
+def test_libsvm_with_any_white_space(space):
+    assert load("a 1:1 2:2\nb 2:3\n".replace(" ", space)).X.tolist() == [[1, 2], [0, 3]]
+
+
+def test_the_columns_of_a_sparse_file_in_another_order():
+    text = "a 1:1 2:2 3:3\nb 1:4 2:5 3:6\n"
+    assert load(text, columns="3,1,2").X.tolist() == [[3, 1, 2], [6, 4, 5]]
+
+
+def test_a_column_of_declared_numbers_is_never_taken_for_names_or_levels():
+    for text in ("a 1:p 2:1\nb 1:q 2:2\n", ARFF + "p,sun,1,0\nq,fog,2,1\n"):
+        with pytest.raises(InputError, match="'p' is not a number"):
+            load(text)
+    assert load("a 1:nan 2:1\nb 1:2 2:-9\nb 1:3\n", missing="-9").left_out == (1, 2)
 
 
 def save_workbook(**sheets):
@@ -222,5 +256,5 @@ def test_labels_find_their_images(names):
         data = load_data("a.npz", **options)
         assert (data.X.tolist(), data.y.tolist()) == ([[0, 1, 2, 3], [4, 5, 6, 7]], [0, 1])
     assert load_data("a.npz", names[3], array=names[0]).X[0, 0] == 9
-    scaled = load_data("a.npz", names[3], divide=255)._points
+    scaled = details_of(load_data("a.npz", names[3], divide=255)).points
     assert (scaled.values.dtype, scaled.denominator) == (np.uint8, 255)

@@ -191,6 +191,16 @@ def test_whole_numbers_as_text_are_levels_in_a_typed_file():
     assert load_data(frame).X.tolist() == [[20], [100], [20]]
 
 
+@pytest.mark.parametrize("kind", [str, "category"])
+def test_a_certificate_about_numbers_holds_only_where_the_file_declares_numbers(kind):
+    frame = pd.DataFrame({"u": [10, 20, 30, 10], "label": [0, 1, 0, 0]})
+    frame.to_parquet("numbers.parquet")
+    frame.astype({"u": kind}).to_parquet("levels.parquet")
+    run("certify", "numbers.parquet", "-o", "a.json")
+    assert run("check", "a.json", "numbers.parquet").out.startswith("Confirmed")
+    assert run("check", "a.json", "levels.parquet").out.startswith("Rejected. digest")
+
+
 @pytest.mark.parametrize("name", ["a.txt", "a.svm"])
 @pytest.mark.parametrize("text", ["1,2 1:2 2:5/2,3 1:1 2:1", " 1:2 2:5/2,3 1:1 2:1"])
 def test_libsvm_with_several_labels_is_refused(name, text):
@@ -287,3 +297,19 @@ def test_a_file_that_mixes_encodings_is_refused(order):
 def test_windows_text_whatever_it_starts_and_ends_with(start):
     text = f"{start},y\r\n1,„Fuß“\r\n2,«\u00a0thé\u00a0»\r\n\x1a"
     assert load(text.encode("cp1252")).y.tolist() == ["„Fuß“", "«\u00a0thé\u00a0»"]
+
+
+@pytest.mark.parametrize("options", [{}, {"header": True}, {"label": "kind"}])
+@pytest.mark.parametrize(
+    "rows", ["red,round,a\nblue,flat,b\nred,flat,b\n", "1,2,a\n3,4,b\n5,6,b\n"]
+)
+def test_the_second_header_of_joined_files_is_no_row(rows, options):
+    file = "hue,shape,kind\n" + 4 * rows
+    with pytest.raises(InputError, match="line 14 repeats the header"):
+        load_data(io.StringIO(2 * file), **options)
+
+
+def test_a_first_row_of_data_may_come_again():
+    rows = "red,round,a\n" + 6 * "red,flat,a\nblue,round,b\n" + "red,round,a\n"
+    assert len(load_data(io.StringIO(rows)).y) == 14
+    assert len(load_data(io.StringIO("0,1\n0,1\n2,0\n"), header=True).y) == 2

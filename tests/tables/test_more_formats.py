@@ -1,16 +1,19 @@
 """Statistical packages, R, Arrow, JSON Lines, KEEL, sparse arrays and labels in a second file."""
 
+import enum
 import io
 import json
 import sys
 from fractions import Fraction
 from pathlib import Path
+from types import SimpleNamespace
 
 import numpy as np
 import pandas as pd
 import polars as pl
 import pyarrow as pa
 import pyarrow.parquet as pq
+import pyreadstat
 import pytest
 import scipy.io
 import scipy.sparse
@@ -19,8 +22,7 @@ from table_writers import saved_as
 
 from certsep import InputError, certify, load_data
 from certsep.exact.sparse_matrix import SparseMatrix
-from certsep.tables.dataset import details_of
-from certsep.tables.formats import readstat
+from certsep.tables.dataset import details_of, guesses_of
 
 pytestmark = pytest.mark.usefixtures("workspace")
 TENTH = Fraction(1, 10)
@@ -37,7 +39,7 @@ def test_the_same_table_in_each_format(kind):
     first = TENTH if kind in ("xls", "ods", "jsonl") else 0.1
     assert data.X.tolist() == [[first, 0, 1], [-2, 1, 0], [3, 0, 1]]
     assert (data.feature_names, data.y.tolist()) == (("u", "hue=blue", "hue=red"), ["a", "b", "b"])
-    assert load(file, **details_of(data).guessed).X.tolist() == data.X.tolist()
+    assert load(file, **guesses_of(data)).X.tolist() == data.X.tolist()
 
 
 @pytest.mark.parametrize(
@@ -87,6 +89,8 @@ def test_the_objects_of_an_r_file(packing):
     with pytest.raises(InputError, match="data frames one, two; choose with array="):
         load(two)
     assert len(load(two, array="two").y) == 1
+    beside_an_empty_one = saved_as("rda", {"one": one, "none": one.iloc[:0]}, compression=packing)
+    assert len(load(beside_an_empty_one, array="one").y) == 2
     apart = {"x": np.array([[1.0, 2], [3, 4], [5, 6]]), "y": np.array(["a", "b", "b"])}
     for file in (saved_as("rda", apart), saved_as("rds", apart)):
         assert (load(file).X.tolist(), load(file).y.tolist()) == (apart["x"].tolist(), [*"abb"])
@@ -118,13 +122,35 @@ def test_long_integers_in_lists_are_not_rounded():
     assert data.X.tolist() == [[2**60 + 1, 1], [3, 4]]
 
 
-def test_hugging_face_classes_and_unlabelled_rows():
+@pytest.mark.parametrize("kind", ["parquet", "arrow"])
+def test_a_gap_in_a_category_of_floats_is_no_level(kind):
+    dose = pd.Categorical([10.0, None, 2.5, 10.0])
+    file = saved_as(kind, pd.DataFrame({"dose": dose, "y": [0, 0, 1, 1]}))
+    assert (load(file).feature_names, load(file).left_out) == (("dose=2.5", "dose=10"), (1,))
+    assert load(file, label="dose").y.tolist() == ["10", "2.5", "10"]
+
+
+@pytest.mark.parametrize("is_dictionary", [False, True])
+def test_hugging_face_classes_and_unlabelled_rows(is_dictionary):
     features = {"label": {"names": ["neg", "pos"], "_type": "ClassLabel"}}
     about = {"huggingface": json.dumps({"info": {"features": features}})}
-    table = pa.table({"text": [*"pqr"], "label": [1, -1, 0], "e": [[1.0], [2.0], [3.0]]})
-    pq.write_table(table.replace_schema_metadata(about), "a.parquet")
-    data = load_data("a.parquet")
-    assert (data.X.tolist(), data.y.tolist(), data.left_out) == ([[1], [3]], [1, 0], (1,))
+    label = pa.array([1, -1, 0]).dictionary_encode() if is_dictionary else [1, -1, 0]
+    table = pa.table({"text": [*"pqr"], "label": label, "e": [[1.0], [2.0], [3.0]]}, metadata=about)
+    pq.write_table(table, "parquet")
+    with pa.ipc.new_stream("stream", table.schema) as stream:
+        stream.write(table)
+    for data in map(load_data, ("parquet", "stream")):
+        assert (data.X.tolist(), data.y.tolist(), data.left_out) == ([[1], [3]], [1, 0], (1,))
+
+
+def test_a_list_of_one_infinity_is_missing():
+    assert load_data(pa.table({"e": [[1.0], [np.inf], [2.0]], "y": [0, 0, 1]})).left_out == (1,)
+
+
+def test_options_may_be_enums_of_the_users_script():
+    name, number = enum.StrEnum("Name", ["y"]).y, enum.IntEnum("Number", ["second"]).second
+    file = saved_as("dta", pd.DataFrame({"u": [1, 2], "v": [3, 4], "y": [0, 1]}))
+    assert load(file, label=name, drop=number).X.tolist() == [[1], [2]]
 
 
 def test_any_frame_as_points():
@@ -149,14 +175,21 @@ def test_a_key_that_the_first_object_lacks_does_not_become_the_last_column():
     assert load(text).label_name == "k"
 
 
+@pytest.fixture
+def in_this_process(monkeypatch):
+    """The helper process has modules of its own, which no test can patch."""
+    monkeypatch.setattr("certsep.tables.formats.registry.isolated", lambda f, *args: f(*args))
+
+
+@pytest.mark.usefixtures("in_this_process")
 def test_the_value_labels_of_sas_come_from_its_catalog(monkeypatch):
     """pyreadstat cannot write these two files, so what it returns is given here."""
-    about = {"value_labels": {}, "variable_to_label": {"y": "YESNO"}, "variable_measure": {}}
-    returned = {
-        "read_sas7bdat": ({"u": [1.0, 2.0], "y": [1.0, 0.0]}, about),
-        "read_sas7bcat": ({}, {"value_labels": {"YESNO": {0.0: "no", 1.0: "yes"}}}),
-    }
-    monkeypatch.setattr(readstat, "isolated", lambda _, reader, *rest: returned[reader])
+    about = pyreadstat.metadata_container()
+    about.number_columns, about.variable_to_label = 2, {"y": "YESNO"}
+    catalog = SimpleNamespace(value_labels={"YESNO": {0.0: "no", 1.0: "yes"}})
+    cells = {"u": [1.0, 2.0], "y": [1.0, 0.0]}
+    monkeypatch.setattr(pyreadstat, "read_sas7bdat", lambda *_, **__: (cells, about))
+    monkeypatch.setattr(pyreadstat, "read_sas7bcat", lambda *_, **__: ({}, catalog))
     Path("a.sas7bdat").write_bytes(bytes(12) + b"\xc2\xea\x81\x60")
     assert load_data("a.sas7bdat").y.tolist() == [1, 0]
     Path("formats.sas7bcat").touch()
@@ -256,10 +289,9 @@ def test_the_command_with_labels_in_a_second_file():
     ("kind", "module", "extra"),
     [("sav", "pyreadstat", "stats"), ("rds", "rdata", "r"), ("xls", "python_calamine", "excel")],
 )
+@pytest.mark.usefixtures("in_this_process")
 def test_a_missing_library_names_its_extra(kind, module, extra, monkeypatch):
     data = saved_as(kind, pd.DataFrame({"u": [1.0, 2], "y": [0.0, 1]}))
     monkeypatch.setitem(sys.modules, module, None)
-    for name in ("readstat", "rdata", "workbooks"):  # the helper process has its own modules
-        monkeypatch.setattr(f"certsep.tables.formats.{name}.isolated", lambda f, *args: f(*args))
     with pytest.raises(InputError, match=rf"pip install 'certsep\[{extra}\]'"):
         load(data)

@@ -10,7 +10,7 @@ from certsep.claims.regression.result import Separation
 from certsep.runtime.deadline import Deadline
 from certsep.runtime.progress import shows_progress
 from certsep.search.options import Options
-from certsep.tables.options import Column
+from certsep.tables.reading import Column
 
 
 @shows_progress

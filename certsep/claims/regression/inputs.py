@@ -12,16 +12,15 @@ from certsep.claims.regression.claim import BINOMIAL, FAMILIES, ORDINAL, Separat
 from certsep.claims.regression.design import Design, spread
 from certsep.claims.regression.outcome import Labels, Outcome, are_positive, indicator_notices
 from certsep.errors import InputError
-from certsep.exact.arguments import choice
+from certsep.exact.arguments import choice, several
 from certsep.exact.convert import as_array, as_dense, as_matrix, is_sequence
+from certsep.exact.frames import is_frame
 from certsep.exact.matrix import ExactMatrix, Mask, Matrix
 from certsep.problem import Label
-from certsep.runtime.deadline import Deadline
 from certsep.runtime.text import Caller, called_as, quoted
 from certsep.tables.dataset import Origin, details_of
-from certsep.tables.formats.frame import is_frame
-from certsep.tables.load import read_datasets, several
-from certsep.tables.options import ReadOptions
+from certsep.tables.load import read_datasets
+from certsep.tables.reading import ReadOptions
 
 
 class Request(NamedTuple):
@@ -129,7 +128,7 @@ def _columns(
     every = tuple(range(source.shape[1])) if hasattr(source, "shape") else ()
     reading = ReadOptions(columns=every, categorical=categorical, labelled=False)
     with called_as(Caller(takes=["categorical"], otherwise="load_data")):
-        [data] = read_datasets([source], reading, Deadline())
+        [data] = read_datasets([source], reading)
     kept = np.isin(np.arange(len(source)), data.rows)
     notices = [*data.notices, *data.warnings]
     return spread(details_of(data).points, kept), data.origins, kept, notices

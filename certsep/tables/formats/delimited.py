@@ -9,11 +9,10 @@ from collections.abc import Iterator
 from certsep.errors import InputError
 from certsep.runtime import limits
 from certsep.runtime.text import quoted
-from certsep.tables.guessing.dialect import SEPARATOR_NAMES, decimal_mark, guess_separator
-from certsep.tables.guessing.header import usual_width
-from certsep.tables.guessing.layout import Record, cells_in, first_records, table_of_records
-from certsep.tables.options import SEPARATORS
-from certsep.tables.reading import Reading
+from certsep.tables.guessing.dialect import SEPARATOR_NAMES, guess_separator
+from certsep.tables.guessing.header import Record, cells_in, first_records, usual_width
+from certsep.tables.guessing.layout import table_of_records
+from certsep.tables.reading import SEPARATORS, Reading
 from certsep.tables.table import Table
 from certsep.tables.text import Text
 
@@ -28,9 +27,7 @@ def read_csv(text: Text, reading: Reading) -> Table:
     if options.separator is None:
         declared = _DECLARATION.fullmatch(next(text.lines(), (0, ""))[1])
         separator = declared[1] if declared else guess_separator(records, options, text.has_quotes)
-        reading.guessed["separator"] = (
-            SEPARATOR_NAMES[separator] if separator.isspace() else separator
-        )
+        reading.guessed["separator"] = {"\t": "tab", " ": "space"}.get(separator, separator)
     else:
         separator = SEPARATORS.get(options.separator, options.separator)
     name = SEPARATOR_NAMES.get(separator, quoted(separator))
@@ -38,21 +35,18 @@ def read_csv(text: Text, reading: Reading) -> Table:
         reading.notices.append(f"{name}-separated")
     width = usual_width(cells_in(first_records(records(separator))))
     limits.require_table(text.most_lines - 1, width, text.where)
-    mark = functools.partial(decimal_mark, reading=reading, is_suspect=separator == ";")
-    return table_of_records(records(separator), reading, mark, "line", f"{name}-separated cells")
+    return table_of_records(records(separator), reading, separator=name)
 
 
 def _records(text: Text, skip: int, separator: str) -> Iterator[Record]:
     """Yield the rows that are not blank, with the line on which each starts."""
     lines = text.lines()
     for number, line in lines:
-        if number <= skip or line.startswith("```"):
-            continue
-        if number == 1 and _DECLARATION.fullmatch(line):
+        if number <= skip or line[:3] == "```" or (number == 1 and _DECLARATION.fullmatch(line)):
             continue
         if '"' in line and not (line.startswith("#") and line.count('"') % 2):
-            following = (each for _, each in lines)
-            cells = _unquote(itertools.chain([line], following), separator, text.where, number)
+            rest = itertools.chain([line], (each for _, each in lines))
+            cells = _unquote(rest, separator, f"{text.where}, line {number}")
         elif separator == " ":
             cells = "\0".join(filter(None, line.replace("\t", " ").split(" ")))
         else:
@@ -61,7 +55,7 @@ def _records(text: Text, skip: int, separator: str) -> Iterator[Record]:
             yield number, cells
 
 
-def _unquote(lines: Iterator[str], separator: str, where: str, number: int) -> str:
+def _unquote(lines: Iterator[str], separator: str, where: str) -> str:
     """Read one row that has quotes, and so may go on over several lines."""
     if separator == " ":
         lines = (line.replace("\t", " ").strip() for line in lines)
@@ -73,4 +67,4 @@ def _unquote(lines: Iterator[str], separator: str, where: str, number: int) -> s
     try:
         return "\0".join(next(reader))
     except csv.Error as error:
-        raise InputError(f"{where}, line {number} is not valid CSV: {error}") from None
+        raise InputError(f"{where} is not valid CSV: {error}") from None

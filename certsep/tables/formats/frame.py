@@ -12,16 +12,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from certsep.errors import InputError
-from certsep.exact.convert import from_cells, is_sequence
+from certsep.exact.convert import is_sequence
 from certsep.exact.frames import column_values, frame_columns
-from certsep.exact.numbers import as_ratio
 from certsep.runtime import limits
 from certsep.runtime.text import quoted
-from certsep.tables.cells import Cells, ListCells, NumberCells, TextCells
-from certsep.tables.spelling import looks_like_number
-from certsep.tables.table import Declaration, Kind, Table
-
-_CODE = re.compile("0[0-9]+")
+from certsep.tables.cells import Cells, ColumnCells, NumberCells, TextCells
+from certsep.tables.spelling import looks_like_number, number_text
+from certsep.tables.table import Declaration, Table
 
 
 class Series(NamedTuple):
@@ -30,11 +27,6 @@ class Series(NamedTuple):
     name: str
     values: NDArray[Any]
     declared: Declaration = Declaration()
-
-
-def is_frame(data: object) -> bool:
-    """Whether this is a data frame, lazy or not."""
-    return hasattr(data, "collect_schema") or hasattr(data, "columns")
 
 
 def read_frame(frame: Any, where: str) -> Table:
@@ -50,54 +42,49 @@ def series_of(name: object, column: Any) -> Series:
     values, kind = column_values(column), column.dtype
     if kind not in (narwhals.Categorical, narwhals.Enum):
         return Series(str(name), values)
-    if not column.implementation.is_polars():
-        levels = column.cat.get_categories().to_list()
-    else:  # only an Enum has an order of its own; a Categorical's is an accident of the session
-        levels = list(kind.categories) if kind == narwhals.Enum else sorted(set(values) - {None})
+    # In polars only an Enum has an order of its own; a Categorical's is an accident of the session.
+    is_polars = column.implementation.is_polars()
+    levels = getattr(kind, "categories", ()) if is_polars else column.cat.get_categories().to_list()
     return Series(str(name), values, categories(levels, narwhals.is_ordered_categorical(column)))
 
 
-def categories(levels: Any, is_ordered: bool = False) -> Declaration:
-    """Declare a column categorical."""
+def categories(levels: Any = (), is_ordered: bool = False) -> Declaration:
+    """Declare a column categorical. If no levels are given, they ascend."""
     return Declaration("ordered" if is_ordered else "levels", list(map(_level, levels)))
 
 
 def table_of(columns: Sequence[Series], where: str, *, trusts_text: bool = True) -> Table:
-    """Set columns of equal length side by side."""
-    if not columns or not len(columns[0].values):
+    """Set columns side by side."""
+    if (lengths := {len(each.values) for each in columns}) <= {0}:
         raise InputError(f"{where} has no {'rows' if columns else 'columns'}")
+    if len(lengths) > 1:
+        raise InputError(f"{where} has columns of different lengths")
     held = [_held(each, f"{where}, column {quoted(each.name)}", trusts_text) for each in columns]
     declared = {j: own for j, (_, own) in enumerate(held) if any(own)}
-    names = [each.name for each in columns]
-    return Table(where, names, [(cells, 0) for cells, _ in held], declared=declared)
+    return Table(where, [x.name for x in columns], ColumnCells([x for x, _ in held]), declared)
 
 
 def _held(column: Series, where: str, trusts_text: bool) -> tuple[Cells, Declaration]:
     values, declared = column.values, column.declared
     if declared.kind in ("levels", "ordered"):
-        return TextCells.of(map(_level, values.tolist())), declared
+        levels = declared.levels or [*map(_level, sorted(set(values[values == values]) - {None}))]
+        return TextCells.of(map(_level, values.tolist())), declared._replace(levels=levels)
     items = values.tolist() if values.dtype.kind in "OUc" else []
     samples = {type(item): item for item in items if item is not None}
     if values.ndim > 1 or any(map(is_sequence, samples.values())):
         if (block := _lists(values, where)) is not None:
-            return ListCells(block), Declaration(width=block.shape[1])
+            return block, Declaration(width=block.shape[1])
         declared = Declaration(fault="lists that are not all numbers of one length")
     elif any(issubclass(kind, dict | set | complex) for kind in samples):
         declared = Declaration(fault="records or complex numbers")
-    elif list(samples) == [str]:
-        declared = Declaration(_kind_of_text(set(items) - {None}, trusts_text))
+    elif list(samples) == [str] and (numerals := [*filter(looks_like_number, {*items} - {None})]):
+        # Codes such as 01 are text, unlike numbers that are stored as text to keep their decimals.
+        are_codes = trusts_text and all(map(str.isdigit, numerals))
+        is_text = are_codes or any(re.fullmatch("0[0-9]+", numeral) for numeral in numerals)
+        declared = Declaration("text" if is_text else "numerals")
     if declared.fault:
         return TextCells.of("#" * len(values)), declared
     return cells_of(values[:, None], where), declared
-
-
-def _kind_of_text(texts: set[str], is_trusted: bool) -> Kind | None:
-    """Tell codes such as 01 from numbers that are stored as text to keep their decimals."""
-    numerals = list(filter(looks_like_number, texts))
-    if not numerals:
-        return None
-    are_codes = is_trusted and all(map(str.isdigit, numerals))
-    return "text" if are_codes or any(map(_CODE.fullmatch, numerals)) else "numerals"
 
 
 def _lists(values: NDArray[Any], where: str) -> Cells | None:
@@ -129,9 +116,7 @@ def cells_of(values: NDArray[Any], where: str) -> Cells:
         return NumberCells(values.astype(np.float64))
     if not all(issubclass(kind, numbers.Real | np.bool_) for kind in types):
         return TextCells.of(map(_exact_text, items), values.shape[1])
-    absent = np.array([item is None or item != item for item in items]).reshape(values.shape)
-    found = from_cells(np.where(absent, 0, values), as_ratio, lambda i, _: f"{where}, row {i}")
-    return NumberCells(found.values, found.denominator, absent)
+    return NumberCells(np.where(values == np.array(None), np.nan, values))
 
 
 def _exact_text(value: Any) -> str:
@@ -144,5 +129,5 @@ def _exact_text(value: Any) -> str:
 
 
 def _level(value: Any) -> str:
-    text = str(value).removesuffix(".0") if isinstance(value, float) else _exact_text(value)
+    text = number_text(value) if isinstance(value, float) else _exact_text(value)
     return unicodedata.normalize("NFC", text).strip()

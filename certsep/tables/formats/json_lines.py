@@ -15,26 +15,20 @@ from certsep.tables.table import Table
 from certsep.tables.text import Text
 
 
-def is_json_lines(lines: list[str]) -> bool:
-    """Whether a text starts with an object."""
-    return bool(lines) and lines[0].replace(" ", "")[:2] in ("{", '{"')
-
-
 def read_json_lines(text: Text, reading: Reading) -> Table:
     """Read the objects. Their numbers are decimals, and a key that one lacks is a missing cell."""
     decoder = json.JSONDecoder(parse_float=Decimal, parse_int=Decimal, object_pairs_hook=_object)
-    rows, names = {}, dict[str, None]()
+    rows, names = dict[int, dict[str, Any]](), dict[str, None]()
     for number, line in text.lines():
         if line.strip():
             with decoding(f"{text.where}, line {number}", "one JSON object"):
                 rows[number] = decoder.decode(line)
                 names |= dict.fromkeys(rows[number].keys())
             limits.require_table(len(rows), len(names), text.where)
-    names = (
-        dict.fromkeys(max(rows.values(), key=len, default=())) | names
-    )  # as the fullest has them
+    fullest = max(rows.values(), key=len, default={})  # which has the keys in their order
     reading.notices += ["JSON Lines", f"{reading.options.numbers} numbers"]
-    columns = [Series(n, np.fromiter((r.get(n) for r in rows.values()), object)) for n in names]
+    every, objects = fullest | names, rows.values()
+    columns = [Series(key, np.fromiter((x.get(key) for x in objects), object)) for key in every]
     table = table_of(columns, text.where, trusts_text=False)  # many writers quote their numbers
     return dataclasses.replace(table, lines=list(rows), unit="line")
 

@@ -1,74 +1,57 @@
-"""Workbooks: .xlsx through openpyxl, which can tell a formula, and .xls and .ods through calamine.
+"""Workbooks: .xlsx through openpyxl, which can tell a formula, and the others through calamine."""
 
-A number is the shortest decimal for what is stored, which is the one that was typed.
-"""
-
-import contextlib
 import dataclasses
-import functools
-import io
 import re
 import warnings
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from typing import IO, Any, NamedTuple
+from typing import IO, Any
 
 import numpy as np
 
 from certsep.runtime import limits
-from certsep.runtime.files import decoding, import_extra, read_rest
-from certsep.runtime.isolation import isolated
+from certsep.runtime.files import decoding, import_extra
 from certsep.runtime.packing import open_zip
 from certsep.runtime.text import listing, option, quoted
-from certsep.tables.columns import position
 from certsep.tables.guessing.dialect import decimal_mark
-from certsep.tables.guessing.layout import Record, table_of_records
+from certsep.tables.guessing.header import Record
+from certsep.tables.guessing.layout import table_of_records
 from certsep.tables.reading import Reading
-from certsep.tables.table import Declaration, Table
+from certsep.tables.table import Declaration, Table, position
 
 _Row = tuple[int, Sequence[Any]]
+_Read = Callable[[str], Iterable[Sequence[Any]]]  # the rows of the sheet with this title
 _LAST_ROW = 2**20  # of a sheet, in Excel
 _STALE = re.compile(rb'fullCalcOnLoad="(1|true)"|calcCompleted="(0|false)"|</f></c>')
 _FORMULA = "#UNCALCULATED"
 _FAULT = "formulas that are yet to be calculated (open the workbook and save it again)"
 
 
-class _Sheet(NamedTuple):
-    title: str
-    is_visible: bool
-    rows: Callable[[], Iterable[Sequence[Any]]]
-
-
 def read_xlsx(file: IO[bytes], reading: Reading) -> Table:
     """Read one sheet of an .xlsx file. A formula is its saved result, unless that is stale."""
     openpyxl = import_extra("openpyxl", "excel", reading.where)
-    with decoding(reading.where, "an Excel workbook"), warnings.catch_warnings():
-        warnings.simplefilter("ignore")  # about styles and extensions, which are not read
-        is_stale = any([_STALE.search(part) for part in _parts(file, reading)])  # noqa: C419
+    is_stale = _is_stale(file, reading)
+    with warnings.catch_warnings(action="ignore"):  # about styles, which are not read
         book = openpyxl.load_workbook(file, True, data_only=not is_stale, keep_links=False)
-        with contextlib.closing(book):
-            sheets = [
-                _Sheet(each.title, each.sheet_state == "visible", functools.partial(_values, each))
-                for each in book.worksheets
-            ]
-            table = _table(sheets, reading)
+        shown = {sheet.title: sheet.sheet_state == "visible" for sheet in book.worksheets}
+        table = _table(shown, lambda title: _values(book[title]), reading)
     declared, rows = dict(table.declared), np.arange(table.n_rows)
-    for j in table.not_all_numbers() if is_stale else ():
-        if _FORMULA in table.columns[j][0].texts(rows, j):
+    for j in table.cells.non_numbers if is_stale else ():
+        if _FORMULA in table.cells.texts(rows, j):
             declared[j] = declared.get(j, Declaration())._replace(fault=_FAULT)
     return dataclasses.replace(table, declared=declared)
 
 
-def _parts(file: IO[bytes], reading: Reading) -> Iterator[bytes]:
-    """Yield the XML of a workbook, unless it expands too far by its archive or by entities."""
-    archive = open_zip(file, reading.where)
+def _is_stale(file: IO[bytes], reading: Reading) -> bool:
+    """Search a workbook's XML, unless it expands too far by its archive or by entities."""
+    archive, is_stale = open_zip(file, reading.where), False
     size = sum(member.file_size for member in archive.infolist())
     limits.require_expansion(size, reading.where, limits.MAX_WORKBOOK_BYTES)
-    if archive.testzip():  # a false size fails here, before a part is read whole
-        raise reading.error("it is damaged")
-    for part in (archive.read(name) for name in archive.namelist() if name.endswith(".xml")):
-        if b"<!ENTITY" in part:
+    for member in archive.infolist():
+        part = archive.open(member).read(member.file_size + 1)  # so a false size fails its checksum
+        if member.filename.endswith(".xml") and b"<!ENTITY" in part:
             raise reading.error("it declares XML entities, which no workbook needs")
-        yield part
+        is_stale |= member.filename.endswith(".xml") and bool(_STALE.search(part))
+    return is_stale
 
 
 def _values(sheet: Any) -> Iterator[list[Any]]:
@@ -81,57 +64,49 @@ def _values(sheet: Any) -> Iterator[list[Any]]:
 
 def read_xls_or_ods(file: IO[bytes], reading: Reading) -> Table:
     """Read one sheet of an .xls or .ods file."""
-    with decoding(
-        reading.where, "a workbook; if it is encrypted, save it as .xlsx with no password"
-    ):
-        return _table(isolated(_load, read_rest(file, reading.where), reading), reading)
+    calamine = import_extra("python_calamine", "excel", reading.where)
+    if file.read(2) == b"PK":
+        _is_stale(file, reading)  # for its limits; only an .xlsx file says so
+    file.seek(0)
+    with decoding(reading.where, "a workbook (if it has a password, save it as .xlsx with none)"):
+        book = calamine.CalamineWorkbook.from_filelike(file)
 
-
-def _load(data: bytes, reading: Reading) -> list[_Sheet]:
-    calamine, sheets = import_extra("python_calamine", "excel", reading.where), []
-    if data.startswith(b"PK"):
-        list(_parts(io.BytesIO(data), reading))
-    book = calamine.CalamineWorkbook.from_filelike(io.BytesIO(data))
-    for about in book.sheets_metadata:
-        sheet = book.get_sheet_by_name(about.name)
+    def values(title: str) -> Any:
+        sheet = book.get_sheet_by_name(title)
         limits.require_table(sheet.total_height + 1, sheet.total_width + 1, reading.where)
-        rows = sheet.to_python(skip_empty_area=False)
-        sheets.append(_Sheet(about.name, about.visible == about.visible.Visible, rows.copy))
-    return sheets
+        return sheet.to_python(skip_empty_area=False)
+
+    shown = {about.name: about.visible == about.visible.Visible for about in book.sheets_metadata}
+    return _table(shown, values, reading)
 
 
-def _table(sheets: list[_Sheet], reading: Reading) -> Table:
-    sheet, skip = _choose(sheets, reading), reading.options.skip or 0
-    rows = [row for row in _rows(sheet, reading) if row[0] > skip]
-    reading.notices.append(f"sheet {quoted(sheet.title)}")
+def _table(shown: dict[str, bool], read: _Read, reading: Reading) -> Table:
+    """Read the sheet that was asked for, or else the one that is shown and holds a table."""
+
+    def has_table(title: str) -> bool:  # a page of notes lacks three rows of several cells
+        wide = (row for _, row in _rows(read(title), reading) if len(row) - row.count("") > 1)
+        return all(next(wide, None) for _ in range(3))
+
+    titles, options = list(filter(shown.get, shown)), reading.options
+    if options.sheet is not None:
+        title = list(shown)[position(options.sheet, list(shown), reading.where, "sheet")]
+    elif len(titles) == 1 or len(titles := list(filter(has_table, titles))) == 1:
+        title = reading.guessed["sheet"] = titles[0]
+    else:
+        held = listing(list(map(quoted, titles or shown)))
+        raise reading.error(f"it has the sheets {held}; choose with {option('sheet')}")
+    rows = [row for row in _rows(read(title), reading) if row[0] > (options.skip or 0)]
+    reading.notices.append(f"sheet {quoted(title)}")
     # Only text can show a decimal mark. The true numbers are then written to match it.
     words = "\0".join(cell for _, row in rows for cell in row if isinstance(cell, str))
     mark = decimal_mark(f"\0{words}\0".encode(errors="replace"), reading)
-    return table_of_records(_records(rows, mark, reading.where), reading, lambda _: mark)
+    return table_of_records(_records(rows, mark, reading.where), reading, mark=mark)
 
 
-def _choose(sheets: list[_Sheet], reading: Reading) -> _Sheet:
-    if (wanted := reading.options.sheet) is not None:
-        return sheets[position(wanted, [each.title for each in sheets], reading.where, "sheet")]
-    shown = [sheet for sheet in sheets if sheet.is_visible]
-    tables = shown if len(shown) < 2 else [each for each in shown if _has_table(each, reading)]
-    if len(tables) != 1:
-        titles = [quoted(sheet.title) for sheet in tables or sheets]
-        raise reading.error(f"it has the sheets {listing(titles)}; choose with {option('sheet')}")
-    reading.guessed["sheet"] = tables[0].title
-    return tables[0]
-
-
-def _has_table(sheet: _Sheet, reading: Reading) -> bool:
-    """Whether a sheet has three rows of several cells, as a page of notes does not."""
-    wide = (row for _, row in _rows(sheet, reading) if len(row) - row.count("") > 1)
-    return all(next(wide, None) for _ in range(3))
-
-
-def _rows(sheet: _Sheet, reading: Reading) -> Iterator[_Row]:
+def _rows(sheet: Iterable[Sequence[Any]], reading: Reading) -> Iterator[_Row]:
     """Yield the rows that hold anything, without the empty cells at their ends."""
     cells = size = 0
-    for number, row in enumerate(sheet.rows(), 1):
+    for number, row in enumerate(sheet, 1):
         if number > _LAST_ROW:
             raise reading.error(f"it has a row past Excel's last, {_LAST_ROW:,}")
         limits.require_cells([cells := cells + len(row)], reading.where, limits.MAX_TABLE_CELLS)
@@ -153,6 +128,6 @@ def _records(rows: list[_Row], mark: str, where: str) -> Iterator[Record]:
 
 
 def _text(cell: Any, mark: str) -> str:
-    if isinstance(cell, float):
+    if isinstance(cell, float):  # the shortest decimal for it is the one that was typed
         return repr(cell).removesuffix(".0").replace(".", mark)
     return str(cell).upper() if isinstance(cell, bool) else str(cell)

@@ -49,9 +49,8 @@ def in_rows(below: Sequence[Row], has_gap: bool) -> tuple[int, dict[int, Declara
 def may_be_types(row: Row, below: Sequence[Row]) -> bool:
     """Whether no cell of a row comes again although others do, and that is hardly by chance."""
     kinds = list(filter(None, contrast(row, below)))
-    return (
-        len(kinds) > 1 and set(kinds) == {"strange"} and (len(below) > 10 or all(map(_kind, row)))
-    )
+    are_strange = len(kinds) > 1 and set(kinds) == {"strange"}
+    return are_strange and (len(below) > 10 or all(map(_kind, row)))
 
 
 def _kind(cell: str) -> Kind | None:
@@ -60,11 +59,9 @@ def _kind(cell: str) -> Kind | None:
 
 
 def _declared(kind: str, flags: str) -> Declaration:
-    words, role = set(flags.split()), None
-    if words & {"meta", "ignore", "weight", "m", "i", "w"}:
-        role = "meta"
-    elif words & {"class", "c"}:
-        role = "label"
+    words = set(flags.split())
+    is_meta = words & {"meta", "ignore", "weight", "m", "i", "w"}
+    role = "meta" if is_meta else "label" if words & {"class", "c"} else None
     if " " not in kind:
         return Declaration(_kind(kind), role=role, gaps=_GAPS)
     levels = [level.replace("\\ ", " ") for level in re.split(r"(?<!\\) +", kind)]

@@ -8,10 +8,8 @@ from fractions import Fraction
 
 from certsep.errors import InputError
 from certsep.runtime.text import option, quoted
-from certsep.tables.guessing.header import usual_width
-from certsep.tables.guessing.layout import Record, cells_in, first_records
-from certsep.tables.options import ReadOptions
-from certsep.tables.reading import Reading
+from certsep.tables.guessing.header import Record, cells_in, first_records, usual_width
+from certsep.tables.reading import Reading, ReadOptions
 from certsep.tables.spelling import looks_like_number
 
 # Of two that fit equally well the earlier wins, since cells hold it more rarely.
@@ -56,10 +54,8 @@ def decimal_mark(cells: bytes | bytearray, reading: Reading, *, is_suspect: bool
 
     The cells have a NUL on each side. In a file that `is_suspect`, even 1.234 may be a thousand.
     """
-    if reading.options.decimal is not None:
-        return reading.options.decimal
-    if b"," not in cells and not (is_suspect and b"." in cells):
-        return "."
+    if reading.options.decimal or (b"," not in cells and not (is_suspect and b"." in cells)):
+        return reading.options.decimal or "."
     telling = list(itertools.islice(_TELLING.finditer(cells), 200))
     commas = sum(found["mark"] == b"," or found["grouper"] == b"." for found in telling)
     mark = "," if 2 * commas > len(telling) else "."
@@ -67,10 +63,9 @@ def decimal_mark(cells: bytes | bytearray, reading: Reading, *, is_suspect: bool
     if mark == "," and not (is_suspect or any(found["grouper"] for found in telling)):
         doubtful = rb"\."  # a stray 1,5 in a note must not turn 1.234 into a thousand
     if doubtful and (found := re.search(_EITHER_WAY % doubtful, cells)):
-        raise reading.error(
-            f"{quoted(found[0][1:].decode().strip())} may have decimals or thousands; "
-            f"give the decimal mark with {option('decimal', '.')} or {option('decimal', ',')}"
-        )
+        doubt = f"{quoted(found[0][1:].decode().strip())} may have decimals or thousands"
+        either = f"{option('decimal', '.')} or {option('decimal', ',')}"
+        raise reading.error(f"{doubt}; give the decimal mark with {either}")
     reading.guessed["decimal"] = mark
     if mark == ",":
         reading.notices.append("decimal commas")

@@ -1,25 +1,40 @@
 """Telling titles, a header and a row of units from the data, by the first rows of a table."""
 
 import collections
-from collections.abc import Sequence
-from itertools import takewhile
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import islice, takewhile
 
-from certsep.errors import InputError
-from certsep.runtime.text import option
-from certsep.tables.columns import as_number, listed, plain_name
-from certsep.tables.options import ReadOptions
+from certsep.runtime import limits
+from certsep.tables.reading import ReadOptions
 from certsep.tables.spelling import is_missing_number, is_word, looks_like_number
+from certsep.tables.table import as_number, listed, plain_name
 
+Record = tuple[int, str]  # a line's number, and its cells with a NUL between each two
 Row = list[str]
 LABEL_NAMES = ("label", "class", "target")
 _MOST_TITLES = 100
 _MOST_COMPARED = 200  # columns, from each end
 
 
+def first_records(records: Iterator[Record]) -> Iterator[Record]:
+    """Yield enough records to tell the layout, and fewer of a wide table."""
+    size = 0
+    for number, record in enumerate(islice(records, 500), 1):
+        yield record
+        size += len(record[1])
+        if number > 2 and size > (2**18 if number > 20 else 2**22):
+            return
+
+
+def cells_in(records: Iterable[Record]) -> list[Row]:
+    """Cut records into their cells."""
+    return [list(map(str.strip, cells.split("\0", limits.MAX_COLUMNS))) for _, cells in records]
+
+
 def usual_width(rows: Sequence[Row]) -> int:
     """Return the number of cells in a row of the table proper. Titles are narrow, so count less."""
-    counts = collections.Counter(map(len, rows))
-    return max(counts, key=lambda width: (counts[width] * min(width, 3), width), default=0)
+    tally = collections.Counter(map(len, rows))
+    return max(tally, key=lambda width: (tally[width] * min(width, 3), width), default=0)
 
 
 def contrast(row: Row, below: Sequence[Row]) -> list[str | None]:
@@ -51,9 +66,10 @@ def is_header(row: Row, below: Sequence[Row], options: ReadOptions) -> bool:
         return True
     if not below:
         return all(map(is_word, filter(None, row)))
-    kinds = contrast(row, below)
+    others = [each for each in below if each != row]  # joined files have a few copies of a header
+    kinds = contrast(row, others if 10 * len(others) >= 9 * len(below) else below)
     words, repeated, strange = map(kinds.count, ("word", "repeated", "strange"))
-    if not repeated and (names.intersection(LABEL_NAMES) or (not row[0] and _counts(row))):
+    if not repeated and (names.intersection(LABEL_NAMES) or (not row[0] and counts(row))):
         return True
     if "number" in kinds:
         has_other_title = strange or "unique" in kinds or kinds[-1] == "word"
@@ -63,17 +79,10 @@ def is_header(row: Row, below: Sequence[Row], options: ReadOptions) -> bool:
     return all(map(is_word, filter(None, row))) and (strange > repeated or not repeated)
 
 
-def _counts(row: Row, least: int = 2) -> bool:
+def counts(row: Row, least: int = 2) -> bool:
     """Whether a row's numbers are 0, 1, 2, ..., as a data frame names its columns."""
     numbers = [cell for cell in row if looks_like_number(cell)]
     return len(numbers) >= least and all(cell == str(j) for j, cell in enumerate(numbers))
-
-
-def require_data(row: Row, below: Sequence[Row], where: str) -> None:
-    """Refuse a first row that would do for column numbers as well as for data."""
-    if _counts(row, least=4) and "repeated" not in contrast(row, below):
-        doubt = f"{where} counts 0, 1, 2, ..., so it may name the columns"
-        raise InputError(f"{doubt}; say {option('header', True)} or {option('header', False)}")
 
 
 def is_units(row: Row, below: Sequence[Row]) -> bool:
@@ -84,14 +93,11 @@ def is_units(row: Row, below: Sequence[Row]) -> bool:
 
 def count_titles(rows: Sequence[Row], options: ReadOptions) -> int:
     """Count the titles, comments and other notes above the table."""
-    width = usual_width(rows)
-    has_numbers = any(map(looks_like_number, rows[-1]))
+    width, has_numbers = usual_width(rows), any(map(looks_like_number, rows[-1]))
     candidates = rows[: min(_MOST_TITLES, len(rows) - 1)]
     notes = len(list(takewhile(lambda row: _is_note(row, width, has_numbers), candidates)))
-    if not notes:
-        return 0
     # Whatever stands above a header is a note; with no header, only what cannot be data is.
-    for start in range(notes, -1, -1) if options.header is not False else ():
+    for start in range(notes, -1, -1) if notes and options.header is not False else ():
         row = as_header(rows[start], rows[start + 1 :], width)
         is_full = len(row) == width and 2 * sum(map(bool, row)) > width
         if is_full and is_header(row, rows[start + 1 :], options):

@@ -3,7 +3,7 @@
 import itertools
 import re
 import unicodedata
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from fractions import Fraction
 
 import numpy as np
@@ -13,67 +13,50 @@ from certsep.runtime import limits
 from certsep.runtime.text import named, option
 from certsep.tables.cells import TextCells
 from certsep.tables.guessing import declarations, header
-from certsep.tables.guessing.header import Row
-from certsep.tables.options import Column, ReadOptions
-from certsep.tables.reading import Reading
-from certsep.tables.spelling import is_missing_number
+from certsep.tables.guessing.dialect import decimal_mark
+from certsep.tables.guessing.header import Record, Row, cells_in, contrast, first_records, is_header
+from certsep.tables.reading import Column, Reading, ReadOptions
+from certsep.tables.spelling import is_missing_number, is_word
 from certsep.tables.table import Declaration, Table
-
-Record = tuple[int, str]  # a line's number, and its cells with a NUL between each two
 
 _TOTALS = re.compile(rb"[\0 ]*((?:grand )?(?:totals?|sum|summe|gesamt)):? *\0", re.IGNORECASE)
 
 
-def first_records(records: Iterator[Record]) -> Iterator[Record]:
-    """Yield enough records to tell the layout, and fewer of a wide table."""
-    size = 0
-    for number, record in enumerate(itertools.islice(records, 500), 1):
-        yield record
-        size += len(record[1])
-        if number > 2 and size > (2**18 if number > 20 else 2**22):
-            return
-
-
-def cells_in(records: Iterable[Record]) -> list[Row]:
-    """Cut records into their cells."""
-    return [list(map(str.strip, cells.split("\0", limits.MAX_COLUMNS))) for _, cells in records]
-
-
 def table_of_records(
-    records: Iterator[Record],
-    reading: Reading,
-    tell_mark: Callable[[bytearray], str],
-    unit: str = "row",
-    cell_noun: str = "cells",
+    records: Iterator[Record], reading: Reading, *, separator: str = "", mark: str = "."
 ) -> Table:
-    """Read records that are not blank. `tell_mark` gives the decimal mark of the data's cells."""
-    first = list(first_records(records))
-    if not first:
+    """Read a text's lines, given its separator's name, or a sheet's rows, given their mark."""
+    unit, cut = ("line", f"{separator}-separated ") if separator else ("row", "")
+    if not (first := list(first_records(records))):
         raise InputError(f"{reading.where} has no rows")
     first = _without_titles(first, reading, unit)
     names, declared, body = _without_header(first, reading, unit)
-    text, lines = bytearray(b"\0"), []
+    text, lines, width = bytearray(b"\0"), [], len(names)
     for line, cells in itertools.chain(body, records):
-        if (fitted := _fitted(cells, len(names))) is None:
-            raise InputError(
-                f"{reading.where}, {unit} {line}: {cells.count(chr(0)) + 1} {cell_noun}, "
-                f"where {unit} {first[0][0]} has {len(names)}"
-            )
+        if (size := cells.count("\0") + 1) != width:
+            *kept, surplus = cells.split("\0", width)  # which may only be empty cells
+            if size < width or surplus.replace("\0", "").strip():
+                cause = f"{size} {cut}cells, where {unit} {first[0][0]} has {width}"
+                raise InputError(f"{reading.where}, {unit} {line}: {cause}")
+            cells = "\0".join(kept)
+        if cells == first[0][1] and isinstance(names, list) and all(map(is_word, names)):
+            raise reading.error(f"{unit} {line} repeats the header, as in joined files; remove it")
         last = len(text)
-        text += (fitted + "\0").encode(errors="backslashreplace")
+        text += (cells + "\0").encode(errors="backslashreplace")
         lines.append(line)
     if not lines:
         raise InputError(f"{reading.where} has a header but no rows")
-    limits.require_table(len(lines), len(names), reading.where)
+    limits.require_table(len(lines), width, reading.where)
     is_named = (found := _TOTALS.match(text, last)) is not None and text.count(found[1]) == 1
-    block = TextCells(text, len(names), mark := tell_mark(text))
+    mark = decimal_mark(text, reading, is_suspect=separator == "semicolon") if separator else mark
+    block = TextCells(text, width, mark)
     if is_named and len(lines) > 2 and _holds_totals(block, f"{unit} {lines[-1]}", reading):
         _set_aside(f"{unit} {lines.pop()}", "totals", reading)
-        block = TextCells(text[:last], len(names), mark)
+        block = TextCells(text[:last], width, mark)
     if block.grouped is not None:
         reading.notices.append(f"thousands set apart, as in {block.grouped!r}")
     reading.notices.append(f"{reading.options.numbers} numbers")
-    return Table(reading.where, names, block.columns(), lines, unit, declared)
+    return Table(reading.where, names, block, declared, lines, unit)
 
 
 def _holds_totals(block: TextCells, line: str, reading: Reading) -> bool:
@@ -90,35 +73,23 @@ def _holds_totals(block: TextCells, line: str, reading: Reading) -> bool:
             is_sum.append(abs(sum(cells) - total) <= slack)
         elif not is_missing_number(cell):
             has_level |= cell in block.texts(np.arange(last[0]), j)
+    has_numbers = any(block.are_numbers(j).any() for j in range(block.shape[1]))
     if any(is_sum) and (has_level or not all(is_sum)):
         raise reading.error(f"{line} may hold totals, but has other cells too; remove or rename it")
-    if has_level or not all(is_sum) or np.all(block.non_numbers):
+    if has_level or not all(is_sum) or not has_numbers:
         reading.warn(f"{line} seems to hold totals, but not the sums", "it is read as data")
         return False
     return True
 
 
-def _fitted(cells: str, width: int) -> str | None:
-    """Return a row without any empty cells past the table's width, or None if it does not fit."""
-    found = cells.count("\0") + 1
-    if found <= width:
-        return cells if found == width else None
-    *kept, surplus = cells.split("\0", width)
-    return None if surplus.replace("\0", "").strip() else "\0".join(kept)
-
-
 def _without_titles(first: list[Record], reading: Reading, unit: str) -> list[Record]:
-    options = reading.options
-    if options.skip is not None:
-        if options.skip:
-            reading.set_aside["skipped"] = options.skip
-        return first
-    titles = header.count_titles(cells_in(first), options)
-    if titles:
+    skip = reading.options.skip
+    if titles := 0 if skip is not None else header.count_titles(cells_in(first), reading.options):
         lines, skip = named(unit, [line for line, _ in first[:titles]]), first[titles][0] - 1
         reading.refuse_if_strict(f"the table seems to start after {lines}", "say ", skip=skip)
         reading.notices.append(f"skipped {lines} above the table")
-        reading.guessed["skip"] = reading.set_aside["skipped"] = skip
+        reading.guessed["skip"] = skip
+    reading.set_aside |= {"skipped": skip} if skip else {}
     return first[titles:]
 
 
@@ -131,16 +102,16 @@ def _without_header(
     has_gap = [line - first[0][0] for line, _ in first[1:3]] == [1, 3]
     n_rows, declared = declarations.in_rows(below, has_gap)
     if has_header is None:
-        has_header = reading.guessed["header"] = bool(n_rows) or header.is_header(
-            names, below, options
-        )
-        if not has_header:
-            header.require_data(top, below, f"{reading.where}, {unit} {first[0][0]}")
+        has_header = reading.guessed["header"] = bool(n_rows) or is_header(names, below, options)
+        if not has_header and header.counts(top, 4) and "repeated" not in contrast(top, below):
+            doubt = f"{unit} {first[0][0]} counts 0, 1, 2, ..., so it may name the columns"
+            remedy = f"say {option('header', True)} or {option('header', False)}"
+            raise InputError(f"{reading.where}, {doubt}; {remedy}")
     reading.notices.append(f"first {unit} is a header" if has_header else "no header")
     if not has_header:
         return range(_needed_width(top, below)), {}, first
     # Options can make a header of a row: by saying so, by naming its cells, or by skipping to it.
-    if options.skip or not (n_rows or header.is_header(names, below, ReadOptions())):
+    if options.skip or not (n_rows or is_header(names, below, ReadOptions())):
         reading.set_aside["header"] = 1
     if n_rows:
         lines = named(unit, [line for line, _ in first[1 : 1 + n_rows]])
@@ -160,11 +131,8 @@ def _without_header(
 
 def _needed_width(top: Row, below: Sequence[Row]) -> int:
     """Do not count empty cells at the end of the first row which the other rows lack."""
-    width = len(top)
-    least = min(map(len, below), default=width)
-    while width > least and not top[width - 1]:
-        width -= 1
-    return width
+    least = min(len(top), min(map(len, below), default=len(top)))
+    return max([least, *(j + 1 for j, cell in enumerate(top) if cell)])
 
 
 def _set_aside(line: str, holding: str, reading: Reading) -> None:

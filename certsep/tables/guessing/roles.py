@@ -1,130 +1,78 @@
 """Choosing the label, the features and the rows to use, by the options and then the defaults."""
 
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Collection, Sequence
 from itertools import takewhile
 
 from certsep.errors import InputError
 from certsep.runtime.text import named, option, quoted
 from certsep.tables import spelling
-from certsep.tables.columns import position, positions, references
-from certsep.tables.guessing.gaps import complete_rows
-from certsep.tables.guessing.identifiers import is_index, is_row_names, looks_like_id
-from certsep.tables.guessing.labels import guess_label, label_variable, read_labels
-from certsep.tables.guessing.variables import Variable, lookalikes
-from certsep.tables.options import Column
-from certsep.tables.reading import Reading
-from certsep.tables.table import Table
+from certsep.tables.guessing import omissions
+from certsep.tables.guessing.labels import choose_label, read_labels
+from certsep.tables.guessing.variables import Variable
+from certsep.tables.reading import Column, Reading
+from certsep.tables.table import Declaration, Table
 
-_FEW_LEVELS = 50
-_ENOUGH_ROWS = 10
+_FEW_LEVELS, _ENOUGH_ROWS = 50, 10
 
 
 class Roles:
-    """The rows that are used, and what each column is used for.
-
-    `counts` are columns of numbers that are set apart from the features.
-    """
+    """The rows that are used, and what each column is for. `counts` are set apart as numbers."""
 
     def __init__(self, table: Table, reading: Reading, counts: Sequence[Column] = ()) -> None:
-        self.table, self.reading, self.options = table, reading, reading.options
-        options, apart = reading.options, table.labels.names if table.labels else ()
+        self.table, self.reading, options = table, reading, reading.options
+        apart = table.labels.names if table.labels else ()
         categorical = [column for column in options.categorical if column not in apart]
-        as_levels, dropped, chosen, self.counts = (
-            positions(columns, table.names, table.where)
-            for columns in (categorical, options.drop, options.columns, counts)
-        )
-        self._categorical, self._dropped = set(as_levels), set(dropped)
-        self._named = {*as_levels, *chosen}
-        # Only these need a close look. The rest, of which there may be a million, are all numbers.
-        every = range(len(table.names))
-        unsure = (
-            every if options.missing else {*table.not_all_numbers(), *as_levels, *table.declared}
-        )
-        self._unclear = {j: Variable(table, j, options) for j in unsure}
-
-        margins = self._margins()
-        taken = {*dropped, *self.counts, *margins}
-        self.label = self._label(_except(every, taken))
-        own = [self.label.column] if self.label and self.label.table is table else []
-        self.n_columns = len(table.names) - len(margins) - len(own)
-        self.features = self._features(_except(chosen or every, taken.union(own)))
-        unclear = [self._unclear[j] for j in _among(self.features, self._unclear)]
-        unclear = list(filter(self._is_usable, unclear))
-        self.widths = {each.column: each.declared.width for each in unclear if each.declared.width}
-        self.categorical = {each.column: each for each in unclear if self._is_categorical(each)}
-        self._announce(unclear)
-        for column in () if table.indexed else self.features:
-            if column not in self.categorical and column not in self._named:
-                self._warn_of_id(self._variable(column))
-        needed = list(map(self._variable, self.counts))
-        for variable in (each for each in needed if each.words):
+        lists = categorical, options.drop, options.columns, counts
+        as_levels, dropped, chosen, self.counts = map(table.find, lists)
+        self._as_levels, self._asked = set(as_levels), {*as_levels, *chosen}
+        variables = list(filter(self._is_usable, self._choose_columns(dropped, chosen)))
+        unasked = [variable for variable in variables if variable.column not in self._as_levels]
+        numeric = {v.column: v for v in unasked if not (v.has_levels or v.words)}
+        self._announce(unasked, coded := [v for v in variables if v.column not in numeric])
+        for variable in (each for each in numeric.values() if each.column not in self._asked):
+            omissions.warn_of_id(variable, reading)
+        counted = [Variable(table, column, options.missing) for column in self.counts]
+        for variable in (each for each in counted if each.words):
             reading.refuse(variable.stray_word_error())
-        if options.on_missing == "level":
-            unclear = [each for each in unclear if each.column not in self.categorical]
-        self.rows = complete_rows(table, self.label, [*unclear, *needed], reading)
-        is_verbatim = len(categorical) < len(options.categorical) or bool({*own} & {*as_levels})
-        self.y, self.classes = read_labels(self.label, self.rows, reading, verbatim=is_verbatim)
+        needed = list(numeric.values()) if options.on_missing == "level" else variables
+        self.rows = omissions.complete_rows(table, self.label, needed + counted, reading)
+        is_asked = self.label and not apart and self.label.column in self._as_levels
+        is_verbatim = bool(is_asked) or len(categorical) < len(options.categorical)
+        self.y, self.classes = read_labels(self.label, self.rows, reading, is_verbatim)
+        self.categorical = {variable.column: variable.levels(self.rows) for variable in coded}
+        # By place among the features: the length of a column's lists, or 0 if it has levels.
+        wide = {v.column: v.declared.width for v in variables if v.declared.width}
+        wide |= dict.fromkeys(self.categorical, 0)
+        self.widths = {k: wide[j] for k, j in enumerate(self.features if wide else ()) if j in wide}
 
-    def _variable(self, column: int) -> Variable:
-        return self._unclear.get(column) or Variable(self.table, column, self.options)
-
-    def _features(self, columns: Sequence[int]) -> Sequence[int]:
-        """Drop the columns of each kind that is no feature, unless the user asked for them."""
-        table, reading = self.table, self.reading
-        kinds: dict[str, Callable[[Variable], object]] = {
-            "meta": lambda each: each.declared.role,
-            "empty": lambda each: each.column in self._unclear and each.is_empty,
-            "index": is_index,
-            "row-name": lambda each: each.column in self._unclear and is_row_names(each),
-        }
-        if self.options.on_missing == "drop-columns":
-            kinds["incomplete"] = lambda each: each.column in self._unclear and each.missing.any()
-        for kind, test in kinds.items():
-            suspects = _among(columns, self._unclear) if table.indexed else columns
-            suspects = suspects if kind == "incomplete" else _except(suspects, self._named)
-            if found := [j for j in suspects if test(self._variable(j))]:
-                titles = named(f"{kind} column", [quoted(table.title(j)) for j in sorted(found)])
-                numbers = references(sorted(found), table.names)
-                if kind not in ("meta", "incomplete"):
-                    doubt, keep = f"it seems to have the {titles}", option("columns")
-                    reading.refuse_if_strict(doubt, f"say {keep}, or ", drop=",".join(numbers))
-                reading.notices.append(f"dropped the {titles}")
-                reading.guessed.setdefault("drop", []).extend(numbers)
-                columns = _except(columns, set(found))
-        if not columns:
+    def _choose_columns(self, dropped: list[int], chosen: list[int]) -> list[Variable]:
+        """Set the label and the features. Return the features that need a close look."""
+        table, options, every = self.table, self.reading.options, range(len(self.table.names))
+        margins = {*takewhile(self._is_margin, every), *takewhile(self._is_margin, every[::-1])}
+        kept = _except(every, taken := {*dropped, *self.counts, *margins})
+        if len(kept) < 2 and options.labelled and options.label is None and not table.labels:
             raise self._no_features()
-        return columns
-
-    def _label(self, kept: Sequence[int]) -> Variable | None:
-        options, table = self.options, self.table.labels or self.table
-        if not options.labelled:
-            if self.table.labels:
-                self.reading.notices.append("its own labels are not used")
-            return None
-        if self.table.labels:
-            kept = range(len(table.names))
-        elif len(kept) < 2 and options.label is None:
+        self.label = choose_label(table, kept, self.reading) if options.labelled else None
+        if table.labels and not options.labelled:
+            self.reading.notices.append("its own labels are not used")
+        own = {self.label.column} if self.label and not table.labels else set()
+        self.n_columns = len(every) - len(margins) - len(own)
+        # The other columns, of which there may be a million, hold nothing but numbers.
+        unclear = {j for j, said in table.declared.items() if said != Declaration("numbers")}
+        unclear.update(table.cells.non_numbers, self._as_levels)
+        unclear.update(every if options.missing else omissions.suspects(table))
+        columns = _except(chosen or every, taken | own)
+        variables = [Variable(table, j, options.missing) for j in columns if j in unclear]
+        variables = omissions.features_among(variables, self._asked, self.reading)
+        self.features = _except(columns, unclear - {variable.column for variable in variables})
+        if not self.features:
             raise self._no_features()
-        if options.label is not None:
-            column = position(options.label, table.names, table.where)
-        elif len(kept) == 1:
-            column = 0
-        elif self.table.labels and not isinstance(table.names[0], str):
-            remedy = f"choose one with {option('label')}"
-            raise InputError(f"{table.where} has {len(kept):,} columns; {remedy}")
-        else:
-            try:
-                column = guess_label(table, kept, self.reading)
-            except InputError as error:  # the other columns may have obstacles too
-                self.reading.refuse(error)
-                return None
-        if column not in kept:
-            use = "dropped" if column in self._dropped else "a count or empty"
-            raise self.reading.error(f"column {options.label} is both the label and {use}")
-        label = label_variable(table, column, options)
-        if holds := label.declared.fault or (label.declared.width and "lists"):
-            raise InputError(f"{table.where}: {label.title} holds {holds}, so it is no label")
-        return label
+        return variables
+
+    def _is_margin(self, column: int) -> bool:
+        """Whether a column may be only a separator at the start or the end of each line."""
+        is_nameless = self.table.lines and not isinstance(self.table.title(column), str)
+        return bool(is_nameless) and Variable(self.table, column, ()).is_blank
 
     def _no_features(self) -> InputError:
         hint = f"see {option('columns')} and {option('categorical')}"
@@ -132,81 +80,45 @@ class Roles:
             hint = f"if it has several columns, give their {option('separator')}"
         return self.reading.error(f"it has no column left for the features; {hint}")
 
-    def _margins(self) -> set[int]:
-        """Return the columns that are only a separator at the start or the end of each line."""
-        table = self.table
-
-        def is_blank(column: int) -> bool:
-            if table.lines is None or isinstance(table.title(column), str):
-                return False
-            return column in self._unclear and self._unclear[column].is_blank
-
-        columns = range(len(table.names))
-        return {*takewhile(is_blank, columns), *takewhile(is_blank, reversed(columns))}
-
     def _is_usable(self, variable: Variable) -> bool:
         """Whether a column can be a feature. If not, that is an obstacle."""
         words, declared, title = variable.words, variable.declared, variable.title
-        is_asked = variable.column in self._categorical
+        is_asked, drop = variable.column in self._as_levels, f"{option('drop')} leaves it out"
         has_units = declared.kind != "text" and all(map(spelling.is_number_with_unit, words))
         if holds := declared.fault or (is_asked and declared.width and "lists"):
-            error = self.reading.error(f"{title} holds {holds}; {option('drop')} leaves it out")
+            error = self.reading.error(f"{title} holds {holds}; {drop}")
         elif is_asked or variable.has_levels or not words:
             return True
         elif variable.n_numbers or has_units or declared.kind == "numbers":
             error = variable.stray_word_error()
         elif len(words) > _FEW_LEVELS:
-            error = self.reading.error(
-                f"{title} has {len(words):,} different texts; {option('drop')} leaves it out, "
-                f"and {option('categorical')} makes a feature of each"
-            )
+            remedy = f"{drop}, and {option('categorical')} makes a feature of each"
+            error = self.reading.error(f"{title} has {len(words):,} different texts; {remedy}")
         else:
             return True
         self.reading.refuse(error, drop=variable.reference)
         return False
 
-    def _is_categorical(self, variable: Variable) -> bool:
-        return variable.column in self._categorical or variable.has_levels or bool(variable.words)
-
-    def _announce(self, unclear: list[Variable]) -> None:
+    def _announce(self, unasked: list[Variable], coded: list[Variable]) -> None:
         n_rows, reading = self.table.n_rows, self.reading
-        unasked = [each for each in unclear if each.column not in self._categorical]
-        guessed = [each for each in unasked if each.words and not each.has_levels]
         drop_or = f"leave it out with {option('drop')}, or say "
-        for variable in guessed:
-            doubt = f"{variable.title} holds text"
-            reading.refuse_if_strict(doubt, drop_or, categorical=variable.reference)
-            for group in lookalikes(sorted(variable.words))[:1]:
-                spellings = " and ".join(map(quoted, group[:2]))
-                doubt = f"in {variable.title}, {spellings} are two levels"
-                reading.warn(doubt, f"{option('categorical', variable.reference)} confirms that")
-        for variable in unasked:
+        for variable in (each for each in unasked if each.words):
+            title, name = variable.title, variable.reference
+            confirm = option("categorical", name)
+            if not variable.has_levels:
+                reading.refuse_if_strict(f"{title} holds text", drop_or, categorical=name)
+                number = self.table.reference(variable.column, by_name=False)
+                reading.guessed.setdefault("categorical", []).append(number)
+                for group in spelling.lookalikes(sorted(variable.words))[:1]:
+                    doubt = f"in {title}, {' and '.join(map(quoted, group[:2]))} are two levels"
+                    reading.warn(doubt, f"{confirm} confirms that")
             most = n_rows - 1 if variable.has_levels else n_rows // 2
             if len(variable.words) > most and n_rows >= _ENOUGH_ROWS:
-                doubt = f"{variable.title} has a level for nearly every row"
-                reading.warn(doubt, drop_or + option("categorical", variable.reference))
-        if guessed:
-            columns = [each.column for each in guessed]
-            reading.guessed["categorical"] = references(columns, self.table.names)
+                reading.warn(f"{title} has a level for nearly every row", drop_or + confirm)
         numerals = [v for v in unasked if v.declared.kind == "numerals" and not v.words]
-        for what, done in (
-            ("read as numbers the text in", numerals),
-            ("one-hot encoded", self.categorical.values()),
-        ):
-            if titles := [quoted(variable.name) for variable in done]:
-                reading.notices.append(f"{what} {named('column', titles)}")
-
-    def _warn_of_id(self, variable: Variable) -> None:
-        title, remedy = variable.title, f"{option('drop', variable.reference)} leaves it out"
-        if self.table.names[variable.column] == "":
-            self.reading.warn(f"{title} has no name", f"if it is an index, {remedy}")
-        elif looks_like_id(variable):
-            doubt, keep = f"{title} looks like an ID but is a feature", option("columns")
-            self.reading.warn(doubt, f"{remedy}, and {keep} keeps it", drop=variable.reference)
-
-
-def _among(columns: Sequence[int], wanted: Collection[int]) -> Sequence[int]:
-    return [j for j in columns if j in wanted] if wanted else []
+        for what, done in (("read as numbers the text in", numerals), ("one-hot encoded", coded)):
+            if done:
+                reading.notices.append(f"{what} {named('column', [quoted(v.name) for v in done])}")
 
 
 def _except(columns: Sequence[int], unwanted: Collection[int]) -> Sequence[int]:
