@@ -48,7 +48,10 @@ def operator_of(parts: Parts) -> Operator:
         parsed = [each for kind in ACTIVATIONS if (each := kind.parse(parts.name))]
         _expect(parsed, f"an operator, not {quoted(parts.name)}")
         [found] = parsed
-    _expect(found.parts().name == parts.name, f"the name {found.parts().name}")
+    own = found.parts()
+    _expect(own.name == parts.name, f"the name {own.name}")
+    is_whole = len(own.matrices) == len(parts.matrices) and len(own.indices) == len(parts.indices)
+    _expect(is_whole, f"other matrices or indices for {name}")
     return found
 
 
