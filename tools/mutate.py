@@ -41,21 +41,24 @@ ROOT = Path(__file__).resolve().parents[1]
 SURVIVORS = Path(__file__).with_name("survivors.txt")
 CONSTANTS = "(constants)"  # a module's assignments, which are mutated as if they were one function
 MEMORY = 2**31  # bytes that a child may allocate
+PATCHES = pytest.MonkeyPatch()  # the fixture of every test, which is undone after each
 
 # The files under certsep/, each with the functions that no verifier relies on.
 TARGETS = {
     **{f"trusted/{part}.py": "" for part in PARTS},
     "claims/kernel.py": "",
     "claims/*/verify.py": "",
-    "claims/*/codec.py": "encode",
-    "claims/*/rows.py": "by_data_row midpoint_system",
+    "claims/*/codec.py": "encode _encode by_class",
+    "claims/*/rows.py": "by_data_row midpoint_system Rows.by_number",
+    "claims/regression/statuses.py": "",
     "claims/separability/inverse.py": "Equations.inverse relations_in",
     "claims/cells/enclosure.py": "",
     "claims/cells/structure.py": "*.__*__ *.labels *.verify label_array require_* _table _labelled",
     "claims/digest.py": "",
     "claims/witnesses.py": "encode_*",
     "claims/fields.py": "",
-    "exact/system.py": "Plane.normalised Plane.of FilteredSystem.of",
+    "exact/system.py": "Plane.normalised Plane.of ExactSystem.convex FilteredSystem.of",
+    "exact/argmax.py": "Rivals.edges ArgmaxSystem.most_rows ArgmaxSystem.nearest_points",
     "exact/circuits.py": "minimal_overlap",
     "exact/norms.py": "norm_name",
     "exact/intervals.py": "Intervals.middles",
@@ -64,7 +67,8 @@ TARGETS = {
     "network/ops/*.py": "*.estimate *.as_onnx *.parse activation_named (constants)",
 }
 # The test files of a target are those of the first line with a word that is in its name. Of their
-# tests, those run that have fixed inputs, are not slow and use no fixture of pytest's but tmp_path.
+# tests, those run that have fixed inputs, are not slow and use no fixture of pytest's but tmp_path
+# and monkeypatch. FILE:WORD takes only the tests that have the word in their names.
 FIRST = (
     "false_certificates true_certificates malformed_files verifier_arithmetic confirmed_sentences "
     "plain_csv short_verifiers"
@@ -72,13 +76,18 @@ FIRST = (
 TESTS = {
     "piecewise pieces": "piecewise left_out",
     "trusted/graph trusted/functions": "stated_nodes",
-    "ops/functions ops/cells ops/conv ops/windows": "graphs functions",
-    "joint classifier": "joint_verifiers joint_forms left_out",
+    "problem_file trusted/dense": f"{FIRST} stated_nodes",
+    "ops/functions ops/cells ops/conv ops/windows": "stated_nodes graphs functions",
+    "joint classifier argmax": "joint_verifiers joint_forms left_out joint:bad_input",
     "errors circuits": "errors_verifiers",
     "families statuses": "families family_systems",
-    "regression": f"{FIRST} families family_systems",
-    "inverse": f"{FIRST} piecewise left_out",
-    "ops/": f"{FIRST} graphs functions",
+    "regression": f"{FIRST} families family_systems formulas_and_models:a_certificate_cannot",
+    "inverse separability/verify separability/codec": f"{FIRST} piecewise left_out",
+    "separability/rows": f"{FIRST} graphs fresh_verification:small by_depth:the_verifier",
+    "claims/kernel": f"{FIRST} joint_verifiers:forged_layer",
+    "claims/digest": f"{FIRST} graphs",
+    "claims/witnesses": f"{FIRST} errors_verifiers:is_said",
+    "ops/": f"{FIRST} stated_nodes graphs functions piecewise:left_out",
     ".py": FIRST,
 }
 
@@ -251,11 +260,16 @@ def install(mutant: Mutant) -> None:
     if mutant.file.startswith("network/") and "forging" in sys.modules:
         sys.modules["forging"].network_of.cache_clear()  # operators remember what they computed
     if mutant.function != CONSTANTS:
-        live: Any = functools.reduce(inspect.getattr_static, mutant.function.split("."), module)
+        owner, _, name = mutant.function.rpartition(".")
+        live = vars(vars(module)[owner] if owner else module)[name]
         live = inspect.unwrap(getattr(live, "fget", getattr(live, "func", live)))
-        exec(mutant.source, vars(module), defined := dict[str, Any]())
-        [changed] = defined.values()
-        live.__code__, live.__defaults__ = changed.__code__, changed.__defaults__
+        source = mutant.source.replace("super()", f"super({owner}, self)")
+        exec(source, vars(module), defined := dict[str, Any]())
+        if live.__closure__:  # it calls super(), so it takes no code compiled outside its class
+            setattr(vars(module)[owner], name, defined[name])
+        else:
+            for part in ("__code__", "__defaults__", "__kwdefaults__"):
+                setattr(live, part, getattr(defined[name], part))
     if module is checker:  # whose parts fill one another's tables, some by calling a function
         for part in PARTS:
             file = f"trusted/{part}.py"
@@ -336,7 +350,8 @@ def measured(run: Callable[[], object]) -> Test:
 
 def argument(name: str, item: Any, folder: Path) -> object:
     """Return a test's parameter, or a fixture of its own file. Any other raises AttributeError."""
-    given = {"tmp_path": folder} | (item.callspec.params if hasattr(item, "callspec") else {})
+    given = {"tmp_path": folder, "monkeypatch": PATCHES}
+    given |= item.callspec.params if hasattr(item, "callspec") else {}
     if not hasattr(vars(item.module).get(name), "__wrapped__") and name in given:
         return given[name]
     fixture, request = (
@@ -348,19 +363,24 @@ def argument(name: str, item: Any, folder: Path) -> object:
 
 
 def in_folder(folder: Path, test: Callable[..., object], arguments: dict[str, object]) -> None:
-    """Run a test where the `workspace` fixture would."""
-    with contextlib.chdir(folder):
-        test(**arguments)
+    """Run a test where the `workspace` fixture would, and drop what it prints."""
+    printed = io.StringIO()
+    with contextlib.chdir(folder), contextlib.redirect_stdout(printed):
+        with contextlib.redirect_stderr(printed):
+            test(**arguments)
+        PATCHES.undo()
 
 
 @functools.cache
-def collect(name: str, folder: Path) -> list[Test]:
-    """Return the tests of one file."""
+def collect(chosen: str, folder: Path) -> list[Test]:
+    """Return the tests of one file, or those with a word, once they pass in a child as well."""
     items: list[Any] = []
+    name, _, word = chosen.partition(":")
 
     class Plugin:
         def pytest_itemcollected(self, item: pytest.Item) -> None:
-            items.append(item)
+            if word in item.name:
+                items.append(item)
 
     [path] = (ROOT / "tests").rglob(f"test_{name}.py")
     with contextlib.redirect_stdout(io.StringIO()) as printed:
@@ -385,22 +405,26 @@ def collect(name: str, folder: Path) -> list[Test]:
         tests.append(measured(run))
     for question, answer in questions.answers.items():
         tests.append(measured(functools.partial(ask_again, *question, answer)))
+    if not tests:
+        raise SystemExit(f"error: {chosen} names no test that can be run")
     forget()
+    for part in PARTS:  # so that no child need parse them
+        constants_of(f"trusted/{part}.py")
     gc.freeze()  # or each child would copy the pages that a collection touches
+    require_alive(unchanged("trusted/base.py", CONSTANTS), tests)
     return tests
 
 
-@functools.cache
-def passing(names: str, folder: Path) -> list[Test]:
-    """Return the tests of these files, quickest first, once they pass in a child as well."""
-    tests = [test for name in names.split() for test in collect(name, folder)]
-    for part in PARTS:  # so that no child need parse them
-        constants_of(f"trusted/{part}.py")
-    unchanged = Mutant("trusted/base.py", CONSTANTS, "", constants_of("trusted/base.py"))
-    used = [test for test in tests if (checker.__file__, CONSTANTS) in test.calls]
-    if (at := killer(unchanged, used)) is not None:
-        raise SystemExit(f"error: {used[at].run} fails in a child that has no mutant")
-    return sorted(tests, key=lambda test: test.seconds)
+def unchanged(file: str, function: str) -> Mutant:
+    """Return a function as it is, in the form of a mutant."""
+    tree = ast.parse((ROOT / "certsep" / file).read_text("utf-8"))
+    return Mutant(file, function, "no change", ast.unparse(dict(functions(tree))[function]))
+
+
+def require_alive(control: Mutant, tests: list[Test]) -> None:
+    """Stop if code that has no change is killed, since every mutant of it would seem to be."""
+    if (at := killer(control, tests)) is not None:
+        raise SystemExit(f"error: {control}, yet {tests[at].run if tests else 'it'} fails")
 
 
 def killer(mutant: Mutant, tests: list[Test]) -> int | None:
@@ -428,6 +452,7 @@ def survivors(mutants: list[Mutant], tests: list[Test]) -> Iterator[Mutant]:
         place = str(module_of(mutant.file).__file__), mutant.function
         if place not in queues:
             queues[place] = [test for test in tests if place in test.calls]
+            require_alive(unchanged(mutant.file, mutant.function), queues[place][:3])
         queue = queues[place]
         if (at := killer(mutant, queue)) is None:
             yield mutant
@@ -453,7 +478,8 @@ def try_file(file: str, skipped: list[str], folder: Path) -> int:
         print(f"Listed, but gone: {name}")
     names = next(y for words, y in TESTS.items() if any(word in file for word in words.split()))
     tried = [mutant for mutant in mutants if str(mutant) not in listed]
-    for mutant in survivors(tried, passing(names, folder)):
+    tests = [test for name in names.split() for test in collect(name, folder)]
+    for mutant in survivors(tried, sorted(tests, key=lambda test: test.seconds)):
         print(f"Survives: {mutant}", flush=True)
         alive += 1
     counts = f"{len(tried) - alive} killed, {alive} alive, {len(mutants) - len(tried)} listed"

@@ -56,6 +56,7 @@ FORGERIES = {
     ],
     "combinations": [
         ("binomial", {"statuses": put(0, "+inf")}),
+        ("binomial", {"statuses": put(0, "-inf")}),  # which makes all five
         ("binomial", {"statuses": put(1, "-inf")}),
         ("binomial", {"statuses": put(1, "finite")}),
         ("binomial", {"statuses": put(1, "finite"), "combinations": put(1, vector({}))}),
@@ -66,6 +67,10 @@ FORGERIES = {
         ("binomial", {"combinations": put(1, vector({4: 1}))}),
         ("binomial", {"combinations": put(3, vector({9: 1}))}),
         ("binomial", {"combinations": lambda all_: all_[:-1]}),
+        (
+            "poisson",
+            {"statuses": lambda s: [*s, "finite"], "combinations": lambda c: [*c, vector({})]},
+        ),
         ("binomial", {"statuses": lambda s: s[:-1], "combinations": lambda c: [*c[:5], c[6]]}),
         ("binomial", {"sums": [{"factors": vector({3: 1, 4: 2}), "status": "+inf"}]}),
         ("binomial", {"sums": [{"factors": vector({3: 1, 4: 1, 6: 1}), "status": "+inf"}]}),
@@ -76,6 +81,7 @@ FORGERIES = {
         ("binomial", {"statuses": put(2, "unidentified")}),
         ("binomial", {"directions": lambda both: both[:1]}),
         ("binomial", {"directions": lambda both: both[1:]}),
+        *(("binomial", {"directions": put(k, [*"010100"])}) for k in (0, 1)),  # zero is no sign
         ("binomial", {"directions": lambda both: [both[0], negated(both[0])]}),
         ("binomial", {"directions": lambda both: [[*each, "0"] for each in both]}),
         ("binomial", {"collinear": ["0"] * 6}),
@@ -102,10 +108,13 @@ MALFORMED = {
         ("binomial", {"null_vectors": put(0, vector({2: 1, 1: 1}))}),
         ("binomial", {"null_vectors": put(0, vector({-1: 1}))}),
         ("binomial", {"combinations": put(0, vector({4: 0}))}),
+        ("binomial", {"combinations": put(0, vector({}) | {"more": 1})}),
+        ("binomial", {"sums": lambda sums: [sums[0] | {"more": 1}]}),
         ("binomial", {"combinations": put(0, {"at": [4], "values": []})}),
     ],
     "classes": [
         ("poisson", {"classes": ["positive", "0"]}),
+        ("binomial", {"classes": ["0", "2"]}),
         ("multinomial", {"classes": ["0", "1"]}),
         ("multinomial", {"classes": ["0", "1", "2", "3"]}),
         ("multinomial", {"classes": ["0", "1", "2", "2"]}),

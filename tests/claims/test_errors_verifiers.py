@@ -148,6 +148,25 @@ def test_enclosures_serve_rational_layers_too():
         assert failed_condition(document, X, y, network) == condition
 
 
+def test_an_enclosed_overlap_is_tested_with_the_inverse_of_its_midpoints():
+    X, y = [[-4], [-3], [3]], [0, 1, 0]  # at 5 places, that of either end is too far off
+    network = certsep.Network.dense([([[0.25]], [0])], "tanh")
+    document = as_document(certsep.fewest_errors(X, y, network=network))
+    document["claim"]["wrong_rows"] = [1]
+    for precision, condition in [(5, None), (4, "positive-solution")]:
+        document["witness"].update(coef=["0"], intercept="-1", precision=precision)
+        assert failed_condition(document, X, y, network) == condition
+
+
+@pytest.mark.parametrize(("cell", "condition"), [(-3.5, None), (-4, "errors-plane")])
+def test_a_wrong_row_hides_no_other_that_is_on_the_plane(cell, condition):
+    X, y = [[-3], [cell], [-9]], [0, 1, 0]
+    document = as_document(certsep.fewest_errors(X, y))
+    document["claim"]["wrong_rows"] = [0]
+    document["witness"].update(coef=["1"], intercept="4")
+    assert failed_condition(document, X, y) == condition
+
+
 def test_a_plane_needs_even_its_zero_coefficients():
     X, y = [[0, 0], [1, 0]], [0, 1]
     document = as_document(certsep.fewest_errors(X, y))

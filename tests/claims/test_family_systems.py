@@ -1,4 +1,4 @@
-"""The checker builds each family's system as docs/format.md has it, and confirms true claims."""
+"""Each verifier builds each family's system as docs/format.md has it, and confirms true claims."""
 
 import contextlib
 import functools
@@ -6,12 +6,16 @@ import itertools
 import json
 import operator
 from fractions import Fraction
+from unittest import mock
 
 import pytest
 from forged_regressions import EXAMPLES
-from helpers import as_document, exported, failed_condition
+from helpers import as_document, exported, failed_condition, scratch_file
 
+import certsep
 from certsep import checker, detect_separation
+from certsep.claims.regression.inputs import Request, design_of
+from certsep.claims.regression.rows import Rows
 
 X, Y = [[0.5, 2], [0, -3], [1, 1], [2, 0.25], [5, 7], [-1, 4]], [0, 1, 2, 3, 1, 2]
 MODELS = [("multinomial", True), ("multinomial", False), ("ordinal", True)]
@@ -35,6 +39,11 @@ def wide(family, fit_intercept):
     return json.dumps(as_document(found, 2)).encode(), exported(X, Y)
 
 
+def librarys_rows(family, fit_intercept):
+    design, _ = design_of(X, Y, Request(fit_intercept, family))
+    return Rows.of(design, range(4), fit_intercept)
+
+
 @pytest.mark.parametrize(("family", "fit_intercept"), MODELS)
 def test_the_rows_of_a_system(family, fit_intercept):
     cert, problem = wide(family, fit_intercept)
@@ -53,6 +62,18 @@ def test_the_rows_of_a_system(family, fit_intercept):
         assert values.keys() <= {*range(model.width)}
         assert [Fraction(values.get(j, 0), bottom) for j in range(model.width)] == row
     assert checker.check(cert, problem)
+    rows = librarys_rows(family, fit_intercept)
+    signed = rows.points.dense().to_objects() * rows.signs[:, None]
+    assert dict(zip(rows.numbers.tolist(), signed.tolist(), strict=True)) == expected
+    assert rows.digested.classes == (0, 1)
+
+
+def test_a_multinomial_model_may_reach_its_limit_but_not_pass_it():
+    limit, cells = "certsep.runtime.limits.MAX_TABLE_CELLS", 2 * 4 * 17  # X and its ones have 17
+    with mock.patch(limit, cells):
+        assert librarys_rows("multinomial", True).points.n_rows == 18
+    with mock.patch(limit, cells - 1), pytest.raises(certsep.InputError, match="the model has"):
+        librarys_rows("multinomial", True)
 
 
 def said(document, problem):
@@ -114,16 +135,45 @@ def test_an_ordinal_row_rules_out_every_class_beyond_its_neighbour(y, ruled_out)
     assert failed_condition(document, points, y) == "ruled-out"
 
 
-@pytest.mark.parametrize("family", EXAMPLES)
-def test_a_system_witness_says_the_first_sentence_alone(family):
-    document, problem = json.loads(honest(family)), json.loads(table(family))
-    first = said(document, problem)[0]
+def drop_statuses(document):
     for name in ("statuses", "sums"):
         del document["claim"][name]
     kept = "coef", "intercept", "rows", "weights", "denominator"
     document["witness"] = {"kind": "system"} | {name: document["witness"][name] for name in kept}
+
+
+@pytest.mark.parametrize("family", EXAMPLES)
+def test_a_system_witness_says_the_first_sentence_alone(family):
+    document, problem = json.loads(honest(family)), json.loads(table(family))
+    first = said(document, problem)[0]
+    drop_statuses(document)
     assert said(document, problem) == [first]
     assert said(document | {"version": 1}, problem) == "form"
+    assert failed_condition(document, *EXAMPLES[family]) is None
+
+
+def check_in_library(document, points, y):
+    with scratch_file() as path:
+        path.write_text(json.dumps(document))
+        return certsep.check(certsep.Certificate.load(path), points, y)
+
+
+@pytest.mark.parametrize(
+    ("family", "y"),
+    [("binomial", [0, 1]), ("binomial", [0, 0]), ("binomial", [1, 1]), ("ordinal", [0, 1])],
+)
+def test_two_classes_may_change_places_only_where_no_sign_is_claimed(family, y):
+    points = [[1], [2]]
+    document = as_document(detect_separation(points, [1 - k for k in y], family=family), 2)
+    document["claim"]["classes"] = [x and str(1 - int(x)) for x in document["claim"]["classes"]]
+    with pytest.raises(certsep.InvalidCertificateError, match="not in its order"):
+        check_in_library(document, points, y)
+    drop_statuses(document)
+    if family == "binomial":
+        assert check_in_library(document, points, y).kind == "complete"
+    else:
+        with pytest.raises(certsep.InvalidCertificateError, match="not in its order"):
+            check_in_library(document, points, y)
 
 
 @pytest.mark.parametrize(

@@ -74,9 +74,18 @@ def test_a_formulas_certificate_is_about_its_design(frame):
 
 def test_a_certificate_cannot_add_an_intercept_to_a_formula():
     frame = pd.DataFrame({"x": [1, 2], "y": [0, 1]})
-    assert detect_separation("y ~ 0 + x", frame).kind == "overlap"
+    result = detect_separation("y ~ 0 + x", frame)
+    assert certsep.check(result, "y ~ 0 + x", data=frame).kind == "overlap"
     with pytest.raises(certsep.InvalidCertificateError, match="adds an intercept"):
         certsep.check(detect_separation(frame[["x"]], frame["y"]), "y ~ 0 + x", data=frame)
+
+
+@pytest.mark.parametrize(("family", "model"), [("binomial", sm.MNLogit), ("multinomial", sm.Logit)])
+def test_a_certificate_cannot_change_a_models_family(family, model):
+    X, y = np.array([[1.0], [2.0]]), np.array([0, 1])
+    result = detect_separation(X, y, False, family=family)
+    with pytest.raises(certsep.InvalidCertificateError, match=f"the certificate is {family}"):
+        certsep.check(result, model(y, X))
 
 
 def test_gaps_weights_polars_and_counts_in_a_formula(frame):

@@ -3,11 +3,15 @@
 import functools
 import json
 
+import numpy as np
 import pytest
 from helpers import as_document, exported, failed_condition
 
 import certsep
 from certsep import Network, checker
+from certsep.exact.argmax import ArgmaxSystem, Rivals
+from certsep.exact.matrix import Matrix
+from certsep.exact.system import ExactSystem, Weights
 
 X, Y = [[0, 1], [1, 3], [3, 1], [4, 0], [-1, -3], [2, -2]], [*"aabbcc"]
 LINE, TANH = ([[0], [1], [2]], [*"aba"]), Network.dense([([[1]], [0])], "tanh")
@@ -166,3 +170,13 @@ def test_a_pool_is_not_the_classifier_that_has_its_matrix():
     problem["layers"][0]["kind"] = "maxpool"
     with pytest.raises(checker.RejectedError, match="another classifier"):
         checker.check(cert, checker.read_problem(json.dumps(problem).encode()))
+
+
+def test_a_sum_of_rows_has_a_block_for_every_class_and_no_default_weight():
+    points = ExactSystem(Matrix(np.array([[2, 3]])), np.ones(1, np.int8), True)
+    system = ArgmaxSystem.of(points, Rivals(np.array([0]), 3))
+    weights = Weights((1,), (1,), 2)  # on the point's lead over class 2
+    sizes, factor = system.residual(weights)
+    assert [size * factor for size in sizes] == [1, 1.5, 0, 0, -1, -1.5]
+    with pytest.raises(TypeError, match="listed"):
+        system.residual(weights, np.ones(2, bool))

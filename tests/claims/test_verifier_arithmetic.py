@@ -11,17 +11,19 @@ import forging
 import numpy as np
 import oracle
 import pytest
-import scipy.sparse
+import stated
+from helpers import failed_condition
 
 import certsep
 from certsep import checker
-from certsep.claims.digest import matrix_digest
+from certsep.claims.digest import matrix_digest, network_digest
 from certsep.exact import matrix
 from certsep.exact.convert import as_matrix
 from certsep.exact.intervals import Intervals
 from certsep.exact.matrix import Matrix
 from certsep.exact.norms import squared_norm
 from certsep.exact.scaling import view_of
+from certsep.exact.sparse_matrix import SparseMatrix
 from certsep.exact.system import ExactSystem, IntervalSystem, Plane, Weights
 
 # The digest
@@ -86,6 +88,12 @@ def test_the_digest_of_each_kind_of_number(bottom, digest):
         assert digest((row,), bottom) == by_the_format((row,), bottom), row
 
 
+@pytest.mark.parametrize("digest", DIGESTS)
+def test_the_digest_of_a_number_too_long_to_write_in_decimal(digest):
+    rows = ((10**4400 + 1,),)
+    assert digest(rows, 10) == by_the_format(rows, 10)
+
+
 @pytest.mark.parametrize("dtype", ["i1", "u1", "i4", "u8"])
 def test_the_digest_of_other_integer_types(dtype):
     rows = ((1, int(np.iinfo(dtype).max)),)
@@ -104,7 +112,10 @@ def by_library_in_blocks(rows, bottom):
 
 
 def by_library_sparse(rows, bottom):
-    return matrix_digest(as_matrix(scipy.sparse.csr_array(np.array(rows) / bottom), "X"))
+    cells = np.array(rows)
+    at = np.nonzero(cells)
+    numbers = Matrix(np.append(cells[at], 1)[None], bottom)  # with one that no entry takes
+    return matrix_digest(SparseMatrix.of_entries(numbers, *at, cells.shape))
 
 
 @pytest.mark.parametrize("digest", [by_checker, by_library_in_blocks, by_library_sparse])
@@ -249,6 +260,20 @@ def test_every_norm_of_zero_is_zero():
 def test_blocks_of_boxes_are_joined_end_for_end():
     joined = Intervals.stack([BOXES.take([2]), BOXES.take([0])])
     assert [joined.ends(row, 1) for row in range(joined.n_rows)] == [(-4, 0), (-2, 3)]
+    point = Intervals.of(Matrix(np.array([[1, 5]]), 2))
+    for last, ends in ((point, (2.5, 2.5)), (BOXES.take([0]), (-2, 3))):
+        joined = Intervals.stack([point, last])
+        assert [joined.ends(row, 1) for row in range(joined.n_rows)] == [(2.5, 2.5), ends]
+
+
+def test_no_layer_of_a_certificate_of_cells_is_a_graph():
+    identity = forging.dense("linear")
+    document, _ = forging.cells(forging.data([2], "a", identity, identity), [2], 1)
+    same = stated.node("linear")
+    for last, condition in ((stated.folded(same), None), (stated.graph(same), "ridges")):
+        network = stated.network(1, stated.folded(same), last)
+        document["problem_sha256"] = network_digest(network, 1)
+        assert failed_condition(document, [[2]], ["a"], network) == condition
 
 
 # Exact rows, however their numbers are stored

@@ -23,6 +23,7 @@ from forging import (
     complete,
     data,
     dense,
+    document_of,
     inseparable,
     overlap,
     problem_file,
@@ -32,6 +33,8 @@ from forging import (
     separable,
 )
 from oracle import GROUPED
+
+import certsep
 
 
 def sentences(document, file, folder):
@@ -115,6 +118,16 @@ def test_what_a_bundle_confirms(tmp_path):
         assert sentence.endswith("covers 1 of 6 pairs of classes and 1 of 4 against the rest.")
     assert "after its 1 layer" in found[3]
     assert found[3].endswith("covers 1 of 6 pairs of classes and 0 of 4 against the rest.")
+
+
+def test_a_bundle_of_joint_claims_covers_its_greatest_set_of_classes(tmp_path):
+    problem = data([0, 1, 2, 1], "abcc")
+    two, three = (
+        document_of(certsep.certify_joint(problem.points[:n], problem.labels[:n])) for n in (2, 4)
+    )
+    found = sentences(bundle((0, two), (0, three)), problem_file(problem), tmp_path)
+    assert ["not separable" in sentence for sentence in found] == [False, True]
+    assert all(sentence.endswith("covers 3 of 3 classes at once.") for sentence in found)
 
 
 @pytest.mark.parametrize(

@@ -47,6 +47,7 @@ BUNDLES = {
     "true only after a layer": ("common-point", [(0, BEFORE), (0, AFTER)]),
     "a layer that is not there": ("layers", [(0, BEFORE), (2, AFTER)]),
     "a layer counted from the end": ("form", [(-1, BEFORE)]),
+    "one of two counted from the end": ("form", [(0, BEFORE), (-1, BEFORE)]),
 }
 
 

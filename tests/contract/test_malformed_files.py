@@ -178,7 +178,10 @@ def zeros(height, width):
         (["layers", 0, "bias"], [zeros(1, 1), zeros(3, 1), zeros(2, 2)]),
         (
             ["layers", 1],
-            [{"kind": "dense", "activation": "relu", "weight": zeros(0, 2), "bias": zeros(0, 1)}],
+            [
+                {"kind": kind, "activation": "relu", "weight": zeros(0, 2), "bias": zeros(0, 1)}
+                for kind in ("dense", "maxpool")
+            ],
         ),
         (
             ["layers", 1, "weight", "rows", 0],
@@ -189,6 +192,7 @@ def zeros(height, width):
             [problem_file(data([[0, 0]], "a", layer))["layers"][0] for layer in BAD_POOLS],
         ),
         (["layers", 1, "bias", "rows", 0], [row([0], "1")]),
+        (["layers", 1, "bias"], [zeros(0, 1), zeros(2, 1), zeros(1, 2)]),
     ],
 )
 def test_a_problem_with_a_value_outside_its_range_is_no_problem(path, values, tmp_path):

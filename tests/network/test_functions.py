@@ -124,14 +124,15 @@ def test_a_wide_box_is_enclosed_although_the_function_turns(case):
             assert real(box.ends(0, j)[0]) <= truth <= real(box.ends(0, j)[1])
 
 
-@pytest.mark.parametrize("kind", ["float32", "range", "float64", "thirds", "full", "zero"])
+@pytest.mark.parametrize("kind", ["float32", "range", "float64", "thirds", "bytes", "full", "zero"])
 def test_a_convolution_in_limbs_is_the_matrix_that_it_equals(kind):
     random, shape = np.random.default_rng(0), (24, 32 * 6)
     filters = random.normal(size=shape)
     filters[0, :2] *= 2.0 ** np.array([-120, 20]) if kind == "range" else 1
     filters = {"full": np.full(shape, 1 - 2.0**-24), "zero": 0 * filters}.get(kind, filters)
     weight = Matrix(filters if kind == "float64" else filters.astype(np.float32))
-    weight = Matrix((filters * 9).astype(int), 3) if kind == "thirds" else weight
+    if kind in ("thirds", "bytes"):
+        weight = Matrix((filters * 9).astype(int if kind == "thirds" else np.int8), 3)
     axes = Axis(3, 2, 2, 1, 1, 0), Axis(4, 3, 1, 2, 2, 1)
     conv = Conv(weight, Matrix(random.normal(size=(24, 1))), 2, 1, axes)
     for bits in (1, 63, 64, 168):

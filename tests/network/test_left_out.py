@@ -8,12 +8,19 @@ from fractions import Fraction
 import mpmath
 import numpy as np
 import pytest
-from helpers import as_document, exported, failed_condition, to_hex
+import stated
+from helpers import as_document, exported, failed_condition, scratch_file, to_hex
+from stated import graph, node, select
 
 import certsep
 from certsep import Network, checker
+from certsep.claims.digest import problem_digest
+from certsep.claims.joint.rows import JointEquations, Sample
+from certsep.claims.separability.claim import Inverse
+from certsep.claims.separability.inverse import features_of
 from certsep.exact.convert import as_matrix
 from certsep.network import pieces
+from certsep.problem import Problem
 from certsep.runtime.deadline import Deadline
 
 X, Y = [[-1], [0], [2]], [0, 1, 0]
@@ -53,6 +60,58 @@ def test_layers_may_be_left_out_just_if_the_overlap_outlives_them(neuron, certif
     neurons = (1, 3), neuron
     expected = None if is_on_the_segment(neurons) else "square"
     assert failed_condition(forgery(neurons, certify), X, Y, bent(*neurons)) == expected
+
+
+@pytest.mark.parametrize("certify", [certsep.certify, certsep.certify_joint])
+def test_a_piecewise_witness_needs_a_row(certify):
+    neurons = (1, 3), (1, 2)
+    document = json.loads(forgery(neurons, certify))
+    witness = document["witness"]
+    witness |= {name: [] for name in witness.keys() & {"rows", "rivals", "inverse"}}
+    expected = "square" if certify is certsep.certify else "joint-square"
+    assert failed_condition(document, X, Y, bent(*neurons)) == expected
+
+
+@pytest.mark.parametrize("certify", [certsep.certify, certsep.certify_joint])
+def test_an_inverse_is_read_as_it_was_written_and_never_proves_a_margin(certify):
+    line = Network.dense([FIRST], "tanh")
+    found = certify(X, Y, network=line)
+    with scratch_file() as path:
+        found.save(path)
+        assert certsep.Certificate.load(path) == found
+    document = as_document(found, 2)
+    claim, witness = document["claim"], document["witness"]
+    claim["kind"] = claim["kind"].replace("inseparable", "separable")
+    claim |= {"norm": "2", "lower_squared": "1", "upper_squared": "1"}
+    plane = {"coef": [["0"], ["1"]], "intercept": ["0", "0"]} if "rivals" in witness else {}
+    for more in ({}, {"kind": "piecewise", "relations": []}):
+        edited = document | {"witness": witness | plane | more, "version": 2}
+        assert failed_condition(edited, X, Y, line) == "form"
+
+
+THIRDS = [[Fraction(-1, 3)], [0], [Fraction(2, 3)]]
+
+
+def overlap_of_thirds(network, layers):
+    """The verdict on the inverse that the points themselves have, offered after a network."""
+    document = as_document(certsep.certify(THIRDS, Y))
+    document["problem_sha256"] = problem_digest(Problem.of(THIRDS, Y).only_pair(), network)
+    inverse = [["2", "0", "3"], ["0", "3", "0"], ["1", "0", "-3"]]
+    document["witness"] = {"kind": "inverse", "rows": [0, 1, 2], "precision": 30, "layers": layers}
+    document["witness"] |= {"balanced": True, "inverse": inverse, "denominator": "3"}
+    return failed_condition(document, THIRDS, Y, network)
+
+
+def test_an_exact_feature_is_not_rounded_before_it_is_named():
+    constant = select(-1, given=-1), node("tanh", 1)
+    network = stated.network(1, graph(select(0)), graph(*constant, node("join", -1, 0, 2)))
+    assert overlap_of_thirds(network, 2) is None
+
+
+@pytest.mark.parametrize(("inputs", "condition"), [([0, 0], None), ([0, -1], "layers")])
+def test_a_closing_layer_takes_nothing_from_before_the_cut(inputs, condition):
+    network = stated.network(1, graph(select(0)), graph(node("join", *inputs)))
+    assert overlap_of_thirds(network, 1) == condition
 
 
 @functools.cache
@@ -138,6 +197,37 @@ def test_the_library_holds_a_relation_to_the_whole_of_each_box():
     assert holds_in_library((0, 1, 0), close, tanh, kink) is None
 
 
+def left_by_library(relations, depth, points, *layers):
+    network, points = in_library(points, *layers)
+    try:
+        return features_of(Inverse((), 1, depth, True, relations), 30, points, network)
+    except certsep.InvalidCertificateError as error:
+        return str(error)
+
+
+def test_the_library_needs_every_relation_to_fit():
+    given = ((-1, 2), (-3, 0.5)), (*EYE, "relu")
+    assert left_by_library([(0, 1, 0)], 1, *given)([[5, 7]]).tolist() == [[0, 7]]
+    for unfit in ((0, 1), (0, 1, 0, 0), (0, 0, 0), (1, 0, 0)):
+        assert "does not fit" in left_by_library([(0, 1, 0), unfit], 1, *given)
+    assert "does not fit" in left_by_library([(0, 1)], 0, [[0], [0]], (*FIRST, "relu"))
+
+
+def test_the_library_rounds_nothing_exact_on_its_way_to_a_kink_or_a_relation():
+    points, shift = as_matrix([[Fraction(1, 3)]], "X"), node("scale", matrices=[[[3]], [[-1]]])
+    kink, curve = (
+        stated.network(1, graph(select(0)), graph(shift, node(name, 1)))
+        for name in ("relu", "tanh")
+    )
+    assert [side.tolist() for side in pieces.sides(kink, 1, points, 30, Deadline())] == [[[1]]] * 2
+    assert not pieces.spanning_table(curve, points, 30, Deadline())[:, 1].any()
+
+
+def test_no_table_spans_features_that_skip_the_last_irrational_layer():
+    network = stated.network(1, graph(node("tanh")), graph(node("join", -1, 0)))
+    assert pieces.spanning_table(network, as_matrix(X, "X"), 30, Deadline()) is None
+
+
 def test_the_library_puts_a_row_on_a_side_only_if_its_whole_box_is_there():
     tiny, tanh = 2**-40, (((1,),), (0,), "tanh")
     shifted = ((1,), (1,)), (0, -(2**-35)), "relu"
@@ -159,6 +249,7 @@ def test_one_unit_off_the_kink_is_on_one_side_only():
 def test_features_that_are_left_out_become_zeros():
     network, _ = in_library([[0, 0]], MIX)
     assert pieces.without_features(network, [0, 2])([[1, 2]]).tolist() == [[0, 2, 0, 1, 0, 3]]
+    assert pieces.without_features(Network.dense([FIRST]), [0])([[1]]).tolist() == [[0]]
     assert pieces.without_features(network, []) is network
     assert not pieces.without_features(network[:0], [0]).layers
 
@@ -184,6 +275,21 @@ def test_a_row_on_the_kink_is_on_both_pieces(first, other):
     assert implied(data, 1, [(-1, 0, 1)]) == [1]
 
 
+def implied_in_graph(points, layer, layers, relations=()):
+    data = exported(points, Y[: len(points)], stated.network(1, layer))
+    return implied(data, layers, relations)
+
+
+@pytest.mark.parametrize("other", [-1, 1])
+def test_a_cell_that_a_point_does_not_list_is_on_the_kink(other):
+    assert implied_in_graph([[0], [other]], graph(node("relu")), 0) == []
+
+
+def test_a_relation_must_hold_where_only_the_high_end_is_not_zero():
+    tiny, layer = [[2**-40], [2**-41]], graph(node("tanh"), node("relu", 1))
+    assert implied_in_graph(tiny, layer, 1, [(0, 1)]) == "a relation does not hold"
+
+
 @pytest.mark.parametrize(("inputs", "is_allowed"), [([0], True), ([0, -1], False)])
 def test_what_is_left_out_takes_nothing_from_before_it(inputs, is_allowed):
     document = json.loads(problem(((1, 2), (3, 1)), (*EYE, "tanh"))) | {"version": 2}
@@ -203,6 +309,12 @@ def test_the_joint_equations_are_those_of_the_specification(balanced):
     fields = {"rivals": rivals, "layers": 2, "precision": 9, "balanced": balanced}
     cert = checker.Certificate(rows=range(size), **fields)
     lows, highs, scale = checker.check_joint_square(cert, found, codes)
+    network, _ = in_library(points, tanh, spread)
+    sample = Sample.of(Problem.of(points, [codes[row] for row in range(size)]), range(4))
+    rows = sample.rivals.rows(np.arange(size), np.array(rivals))
+    ours = JointEquations(sample, rows, network, 9, balanced)
+    for end, theirs in ((ours.low, lows), (ours.high, highs)):
+        assert (end.T * Fraction(scale, ours.scale)).tolist() == theirs
     for row, rival in enumerate(rivals):
         low, high, bottom = checker.signed_row(found, row, 1, False, 9)
         cell = Fraction(low[0], bottom), Fraction(high[0], bottom)

@@ -92,6 +92,7 @@ FOLD = Network.dense([([[1]], [0]), ([[1], [1]], [1, 0])], ["tanh", "relu"])
     [
         (FOLD, [], 1),  # the rows are on two pieces
         (Network.dense([([[1], [-1]], [0, 0])], "relu"), [], 0),
+        (Network.dense([([[1], [-1]], [0, 0])], "leaky_relu(2)"), [], 0),
         (Network.dense([([[1], [1]], [0, 1])], "tanh"), [], 0),  # which is no piece at all
         (Network.dense([([[1], [-1]], [0, 0])], "silu"), [], 0),
         (FOLD, [(1, -1, 1)], 2),  # it fails on the first row

@@ -1,50 +1,33 @@
-"""The checker's graph layers, written out as docs/format.md has them, against plain arithmetic."""
+"""Each verifier's graph layers, as docs/format.md has them, against plain arithmetic."""
 
 import itertools
-import json
 import math
 from fractions import Fraction as F
 from unittest import mock
 
 import mpmath
+import numpy as np
 import pytest
 from helpers import FROZEN
+from stated import folded, graph, matrix, network, node, problem, select
 
-from certsep import checker
+from certsep import InputError, Network, checker
+from certsep.exact.convert import as_matrix
+from certsep.exact.intervals import Intervals
+from certsep.network.evaluation import enclose, identified
+from certsep.network.model import graph_of
+from certsep.network.ops.cells import Round, Select
+from certsep.network.ops.operator import Parts
+from certsep.network.ops.registry import operator_of
+from certsep.network.ops.windows import Axis, cells_under, n_cells
+from certsep.runtime.deadline import Deadline
 from certsep.runtime.limits import MAX_CONNECTIONS
 
 mp = mpmath.mp.clone()
 mp.dps = 120
 
 
-def matrix(*rows):
-    def cells(row):
-        values = ["{:x}/{:x}".format(*F(x).as_integer_ratio()) for x in row if x]
-        return {"columns": [j for j, x in enumerate(row) if x], "values": values}
-
-    return {"width": len(rows[0]), "rows": list(map(cells, rows))}
-
-
-def node(operator, *inputs, indices=(), matrices=()):
-    listed = [matrix(*each) for each in matrices]
-    return {"operator": operator, "inputs": inputs or [0], "indices": indices, "matrices": listed}
-
-
-def graph(*nodes):
-    return {"kind": "graph", "nodes": nodes}
-
-
-def folded(*nodes):
-    return {"kind": "dense", "activation": "linear", "nodes": nodes}
-
-
-def problem(points, *layers):
-    document = {"format": "certsep-problem", "version": 2, "labels": ["a"] * len(points)}
-    document |= {"points": matrix(*points), "layers": layers}
-    return checker.read_problem(json.dumps(document).encode())
-
-
-def enclosed(ends, precision, *layers):
+def by_checker(ends, precision, *layers):
     bottom = math.lcm(*(F(x).denominator for pair in ends for x in pair))
     low, high = ({j: int(x[k] * bottom) for j, x in enumerate(ends) if x[k]} for k in (0, 1))
     boxes = [(low, low if low == high else high, bottom)]
@@ -55,13 +38,22 @@ def enclosed(ends, precision, *layers):
     return [(F(low.get(j, 0), bottom), F(high.get(j, 0), bottom)) for j in columns]
 
 
+def by_library(ends, precision, *layers):
+    box = Intervals.between([[tuple(map(F, pair)) for pair in ends]])
+    if (box.low == box.high).all():
+        box = Intervals(box.low, box.low, box.denominators)
+    found = network(len(ends), *layers)
+    box = enclose(graph_of(found), box, precision, Deadline())
+    assert box.n_columns == found.layers[-1].n_outputs
+    return [box.ends(0, j) for j in range(box.n_columns)]
+
+
+both = pytest.mark.parametrize("enclosed", [by_checker, by_library])
+
+
 def outwards(ends, precision):
     one = 2**precision
     return [(F(math.floor(a * one), one), F(math.ceil(b * one), one)) for a, b in ends]
-
-
-def select(*columns, given=0):
-    return node("select", given, indices=[columns])
 
 
 BOX = [(F(-2, 3), F(1, 5)), (F(0), F(3, 7)), (F(-5), F(-4, 3))]
@@ -72,6 +64,8 @@ POOL = node("maxpool", matrices=[[[1, 0, 1], [0, 1, 1]]])
 EXACT = [
     ([DENSE], lambda a, b, c: [a / 2 - 3 * b + F(1, 5), 2 * c / 7]),
     ([SCALE], lambda a, b, c: [F(1, 7) - 2 * a / 3, 2, 5 * c]),
+    ([node("scale", matrices=[[[0, 0, 0]], [[1, 2, 3]]])], lambda *_: [1, 2, 3]),
+    ([node("scale", matrices=[[[1, 2, 3]], [[0, 0, 0]]])], lambda a, b, c: [a, 2 * b, 3 * c]),
     ([POOL], lambda a, b, c: [max(a, c), max(b, c)]),
     ([select(2, -1, 0, 2)], lambda a, b, c: [c, 0, a, c]),
     ([select(1, 2, 0), node("add", 0, 1)], lambda a, b, c: [a + b, b + c, c + a]),
@@ -86,43 +80,67 @@ def over_corners(function, ends):
     return [(min(each), max(each)) for each in values]
 
 
+@both
 @pytest.mark.parametrize(("nodes", "function"), EXACT)
-def test_an_exact_operator_gives_its_least_and_greatest_value(nodes, function):
+def test_an_exact_operator_gives_its_least_and_greatest_value(nodes, function, enclosed):
     for ends in (BOX, POINT):
         expected = over_corners(function, ends)
         assert enclosed(ends, 0, graph(*nodes)) == expected
         assert enclosed(ends, 3, graph(*nodes)) == outwards(expected, 3)
 
 
-def test_nothing_more_is_rounded_once_a_layer_is_enclosed():
+@both
+def test_a_point_is_joined_to_both_ends_of_a_box(enclosed):
+    expected = [*POINT, *enclosed(POINT, 4, graph(node("tanh")))]
+    assert enclosed(POINT, 4, graph(node("tanh"), node("join", 0, 1))) == expected
+
+
+def test_each_row_is_rounded_over_its_own_denominator():
+    rows = [[(F(-5, 16), F(3, 16))], [(F(-5, 21), F(8, 21))]]
+    box = Round().enclose(Intervals.between(rows), precision=2)
+    assert [[box.ends(row, 0)] for row in range(2)] == [outwards(row, 2) for row in rows]
+
+
+@both
+def test_nothing_more_is_rounded_once_a_layer_is_enclosed(enclosed):
     tanh, after = node("tanh"), SCALE | {"inputs": [1]}
     expected = over_corners(EXACT[1][1], enclosed(BOX, 4, graph(tanh)))
     assert enclosed(BOX, 4, graph(tanh, after)) == expected
     assert enclosed(BOX, 4, graph(tanh), graph(node("linear")), graph(SCALE)) == expected
 
 
-def test_an_input_below_zero_is_an_earlier_layer():
+@both
+def test_an_input_below_zero_is_an_earlier_layer(enclosed):
     layers = graph(select(2)), graph(select(0, 0)), graph(node("join", -2, -1, 0))
     assert enclosed(BOX, 0, *layers) == [*BOX, *[BOX[2]] * 3]
 
 
-def test_a_product_has_the_least_and_the_greatest_of_four():
-    for a, b in itertools.product(BOX + POINT[::2], repeat=2):
-        layer = graph(select(0, 1), select(1, 1), node("product", 1, 2))
-        four = [[x * y for x in each for y in b] for each in (a, b)]
-        assert enclosed([a, b], 5, layer) == outwards([(min(x), max(x)) for x in four], 5)
-    assert not problem([[1, 2]], layer).layers[0].is_exact
+WHOLE = list(itertools.combinations_with_replacement([-3, -1, 0, 1, 2], 2))
 
 
+@both
+@pytest.mark.parametrize("ends", [BOX + POINT[::2], WHOLE], ids=["fractions", "whole"])
+def test_a_product_has_the_least_and_the_greatest_of_four(ends, enclosed):
+    pairs = list(itertools.product(range(len(ends)), repeat=2))
+    layer = graph(*(select(*side) for side in zip(*pairs, strict=True)), node("product", 1, 2))
+    four = [[x * y for x in ends[i] for y in ends[j]] for i, j in pairs]
+    assert enclosed(ends, 5, layer) == outwards([(min(x), max(x)) for x in four], 5)
+    assert not problem([[1] * len(ends)], layer).layers[0].is_exact
+
+
+@pytest.mark.parametrize(
+    ("enclosed", "limit", "error"),
+    [
+        (by_checker, "certsep.checker.MOST_BITS", ValueError),
+        (by_library, "certsep.network.ops.cells.MAX_BITS", InputError),
+    ],
+)
 @pytest.mark.parametrize("cell", [(0, 16), (-16, 0), (15, 16), (-16, -15)])
-def test_either_end_of_any_product_meets_the_limit(cell):
+def test_either_end_of_any_product_meets_the_limit(cell, enclosed, limit, error):
     layer = graph(select(2, 2), select(0, 1), node("product", 1, 2))
-    with mock.patch.object(checker, "MOST_BITS", 6):
+    with mock.patch(limit, 6):
         assert enclosed([(0, 0), cell, (1, 1)], 1, layer) == [(0, 0), cell]
-    with (
-        mock.patch.object(checker, "MOST_BITS", 5),
-        pytest.raises(ValueError, match="at most 5 bits"),
-    ):
+    with mock.patch(limit, 5), pytest.raises(error, match=r"(at most|limit of) 5 bits"):
         enclosed([(0, 0), cell, (1, 1)], 1, layer)
 
 
@@ -165,8 +183,9 @@ CONVS = [
 ]
 
 
+@both
 @pytest.mark.parametrize(("counts", "axes", "n_filters", "depth"), CONVS)
-def test_a_convolution_is_its_sums_whether_folded_or_not(counts, axes, n_filters, depth):
+def test_a_convolution_is_its_sums_whether_folded_or_not(counts, axes, n_filters, depth, enclosed):
     (stated, filters), (images, groups) = conv(counts, axes, n_filters, depth), counts
     cells = itertools.product(range(images), range(groups * depth), *(range(x[0]) for x in axes))
     values, expected = {cell: F(k * k % 17 + 1, 5) for k, cell in enumerate(cells)}, []
@@ -182,14 +201,22 @@ def test_a_convolution_is_its_sums_whether_folded_or_not(counts, axes, n_filters
     ends = [(x, x) for x in values.values()]
     assert enclosed(ends, 0, graph(stated)) == expected
     assert enclosed(ends, 0, folded(stated)) == expected
+    # After a layer that may round, the library too takes the one matrix.
+    assert enclosed(ends, 0, graph(node("linear")), folded(stated)) == expected
+
+
+def test_the_cells_under_the_windows_of_each_channel():
+    axes, layout = [Axis(3, 2, 1, 2, 1, 1)], np.arange(6).reshape(1, 2, 3)
+    expected = [[[-1, 1], [0, 2], [1, -1]], [[-1, 4], [3, 5], [4, -1]]]
+    assert (cells_under(axes, layout).tolist(), n_cells(axes)) == ([expected], 6)
 
 
 def test_a_chain_is_folded_into_the_layer_of_version_1():
     chain = select(2, 1, 0), SCALE | {"inputs": [1]}, DENSE | {"inputs": [2]}
     weight, bias = [[0, 0, F(-1, 3)], [F(10, 7), 0, 0]], [[F(1, 14) - 6 + F(1, 5)], [0]]
     plain = {"kind": "dense", "activation": "linear", "weight": matrix(*weight)}
-    both = folded(*chain), plain | {"bias": matrix(*bias)}
-    ours, theirs = (problem([[1, 2, 3]], layer).layers[0] for layer in both)
+    forms = folded(*chain), plain | {"bias": matrix(*bias)}
+    ours, theirs = (problem([[1, 2, 3]], layer).layers[0] for layer in forms)
     assert ours[:4] == theirs[:4]
     [row] = problem([[1, 2]], folded(select(1, 0), DOUBLE)).layers[0].weight.rows
     assert list(row[0].items()) == [(0, 2), (1, 1)]
@@ -229,6 +256,11 @@ MALFORMED = [
     graph(node("scale", matrices=[[[1, 1, 1]], [[1, 1]]])),
     graph(node("scale", matrices=[[[1, 1, 1]] * 2, [[1, 1, 1]]])),
     graph(POOL | {"matrices": [{"width": 3, "rows": []}]}),
+    graph(DENSE | {"matrices": [{"width": 3, "rows": []}, {"width": 1, "rows": []}]}),
+    *(
+        graph(node("dense", matrices=[[[1, 1, 1]] * 2, bias]))
+        for bias in ([[0]], [[0]] * 3, [[0, 0]] * 2)
+    ),
     *(
         graph(conv([1, 1], [AXIS], 1, 1)[0] | {"indices": indices})
         for indices in (
@@ -258,6 +290,84 @@ MALFORMED = [
 def test_a_node_that_does_not_fit_is_refused(layer):
     with pytest.raises(ValueError, match="expected"):
         problem([[1, 2, 3]], layer)
+    if layer["kind"] == "graph":  # the library decides for itself what can be folded
+        with pytest.raises(InputError):
+            network(3, layer)
+
+
+def test_a_problem_of_version_1_has_no_nodes():
+    with pytest.raises(ValueError, match="just the fields"):
+        problem([[1]], graph(node("relu")), version=1)
+
+
+def operator(each):
+    return graph_of(network(3, graph(each))).nodes[0].operator
+
+
+@pytest.mark.parametrize(
+    ("each", "widths"),
+    [
+        *((each, [(3,)]) for each in (DENSE, SCALE, POOL, conv([1, 1], [AXIS], 1, 1)[0])),
+        (select(-1, 2, 0), [(3,), (4,)]),
+        (node("relu"), [(2,), (3,), (4,)]),
+        (node("add", 0, 0), [(2, 2), (3, 3), (4, 4)]),
+    ],
+)
+def test_the_widths_that_an_operator_of_the_library_takes(each, widths):
+    every = (x for n in range(4) for x in itertools.product((2, 3, 4), repeat=n))
+    fits = operator(each).fits
+    assert [x for x in every if fits(*x)] == widths
+    assert not Select(np.array([-2, 0])).fits(3)
+
+
+def parts(name, *matrices, indices=()):
+    return Parts(name, tuple(map(np.array, indices)), tuple(as_matrix(x, "W") for x in matrices))
+
+
+def filters(*indices, height=2, width=2):
+    return parts("conv", np.ones((height, width)), np.ones((height, 1)), indices=indices)
+
+
+REFUSED = {
+    "an operator": [parts("leaky"), parts("join 1"), parts("mish")],
+    "the name": [parts("rsqrt 2/4"), parts("rsqrt 10/8")],
+    "other matrices or indices": [parts("leaky 1/2", [[1]]), parts("tanh", indices=[[0]])],
+    "a column": [parts("select", indices=[[]])],
+    "one bias": [parts("dense", [[1], [1]], x) for x in ([[1]], [[1]] * 3, [[1, 1]] * 2)],
+    "two rows": [
+        *(parts("scale", [[1, 1]], x) for x in ([[1]], [[1, 1, 1]], [[1, 1]] * 2)),
+        *(parts("scale", [[1]] * 2, x) for x in ([[1]], [[1]] * 2)),
+    ],
+    "positive sizes": [
+        *(filters(counts, AXIS) for counts in ([0, 1], [1, 0])),
+        *(filters([1, 1], [*AXIS[:k], 0, *AXIS[k + 1 :]]) for k in range(4)),
+    ],
+    "windows that fit": [
+        filters([1, 1], [1, 1, 1, 1, 0, 0], axis)
+        for axis in ([3, 2, 1, 1, -1, 0], [3, 2, 1, 1, 0, -1], [1, 2, 1, 1, 0, 0])
+    ],
+    "filters that fit": [
+        filters([1, 2], AXIS, height=height, width=width)
+        for height, width in ((3, 2), (2, 3), (3, 3))
+    ],
+}
+
+
+@pytest.mark.parametrize("expected", REFUSED)
+def test_the_library_says_what_a_malformed_operator_lacks(expected):
+    for each in REFUSED[expected]:
+        with pytest.raises(ValueError, match=f"expected {expected}"):
+            operator_of(each)
+
+
+@pytest.mark.parametrize("last", [[0, 0, 0], [1, 2, 0], [1, -1, 0], None])
+def test_a_pool_marks_each_of_its_groups_with_ones(last):
+    halves = [[F(1, 2), F(1, 2), 0]]
+    layer = graph(node("maxpool", matrices=[[[1, 0, 1], last] if last else halves]))
+    with pytest.raises(ValueError, match="expected ones"):
+        problem([[1, 2, 3]], layer)
+    with pytest.raises(InputError, match="expected ones"):
+        network(3, layer)
 
 
 def test_a_node_is_affine_only_if_it_is_linear_in_all_that_varies():
@@ -272,6 +382,16 @@ def test_a_node_is_affine_only_if_it_is_linear_in_all_that_varies():
     ]
     [layer] = problem([[1, 2, 3]], graph(zero, one, *(each for each, _ in shapes))).layers
     assert [each.shape for each in layer.nodes] == ["line"] * 2 + [shape for _, shape in shapes]
+
+
+def checkers_names(points, layer):
+    cert = checker.Certificate(rows=range(len(points)), layers=1, precision=20)
+    return checker.named_features(cert, problem(points, layer))[1]
+
+
+def librarys_names(points, layer):
+    operators = graph_of(network(len(points[0]), layer))
+    return identified(operators, Intervals.of(as_matrix(points, "X")), 20)[1].tolist()
 
 
 @pytest.mark.parametrize(
@@ -290,10 +410,9 @@ def test_a_node_is_affine_only_if_it_is_linear_in_all_that_varies():
         ([node("maxpool", 1, matrices=[[[1, 0, 0], [0, 1, 1], [0, 1, 1]]])], [0, 1, 1]),
     ],
 )
-def test_only_equal_features_share_a_name(nodes, groups):
-    found = problem([[1, 2, 2], [3, 4, 5]], graph(node("tanh"), *nodes))
-    cert = checker.Certificate(rows=[0, 1], layers=1, precision=20)
-    first, second = checker.named_features(cert, found)[1]
+@pytest.mark.parametrize("names", [checkers_names, librarys_names])
+def test_only_equal_features_share_a_name(nodes, groups, names):
+    first, second = names([[1, 2, 2], [3, 4, 5]], graph(node("tanh"), *nodes))
     assert list(map(first.index, first)) == groups
     assert not {*first} & {*second}
 
@@ -340,8 +459,9 @@ ENDS = [*itertools.pairwise(STOPS), *((t, t) for t in STOPS), (STOPS[1], STOPS[-
 EXPECTED = {(name, p): [RULES[name](*x, p) for x in ENDS] for name in RULES for p in (1, 6, 70)}
 
 
+@both
 @pytest.mark.parametrize(("name", "precision"), EXPECTED)
-def test_an_enclosed_function_has_the_prescribed_ends(name, precision):
+def test_an_enclosed_function_has_the_prescribed_ends(name, precision, enclosed):
     assert enclosed(ENDS, precision, graph(node(name))) == EXPECTED[name, precision]
     for t in map(F, (-1, 0, 1)):  # with no other cell's denominator
         at = ENDS.index((t, t))
@@ -363,12 +483,14 @@ NEAR = {
 EXPECTED_NEAR = {name: [RULES[name](*x, 6) for x in NEAR[name]] for name in NEAR}
 
 
+@both
 @pytest.mark.parametrize("name", NEAR)
-def test_a_floor_is_right_beside_its_step(name):
+def test_a_floor_is_right_beside_its_step(name, enclosed):
     assert enclosed(NEAR[name], 6, graph(node(name))) == EXPECTED_NEAR[name]
 
 
-def test_an_inverse_root_just_above_a_step_is_rounded_up():
+@both
+def test_an_inverse_root_just_above_a_step_is_rounded_up(enclosed):
     assert enclosed([(15, 15)], 2, graph(node("rsqrt 1"))) == [(F(1, 4), F(1, 2))]
 
 
@@ -386,3 +508,9 @@ def test_the_digest_of_the_frozen_graphs(name):
     proved = checker.check_form(cert.read_bytes()), checker.read_problem(found.read_bytes())
     [sentence] = checker.check(*proved)
     assert ("not separable" in sentence.replace("linearly ", "")) == (name == "piecewise")
+
+
+def test_layers_are_equal_just_if_their_weights_are():
+    weights = 1, F(1, 2), F(1, 3), 0.5
+    layers = [Network.dense([([[weight]], [0])]).layers[0] for weight in weights]
+    assert list(map(layers.index, layers)) == [0, 1, 2, 1]
