@@ -192,7 +192,11 @@ def test_the_value_labels_of_sas_come_from_its_catalog(monkeypatch):
     monkeypatch.setattr(pyreadstat, "read_sas7bcat", lambda *_, **__: ({}, catalog))
     Path("a.sas7bdat").write_bytes(bytes(12) + b"\xc2\xea\x81\x60")
     assert load_data("a.sas7bdat").y.tolist() == [1, 0]
-    Path("formats.sas7bcat").touch()
+    Path("formats.sas7bcat").write_bytes(bytes(100))
+    with monkeypatch.context() as patch:
+        patch.setattr("certsep.runtime.limits.MAX_FILE_BYTES", 99)
+        with pytest.raises(InputError, match="sas7bcat is larger than the limit of 99 bytes"):
+            load_data("a.sas7bdat")
     assert load_data("a.sas7bdat").y.tolist() == ["yes", "no"]
 
 

@@ -8,7 +8,7 @@ from typing import IO, Any
 import numpy as np
 
 from certsep.runtime import limits
-from certsep.runtime.files import import_extra
+from certsep.runtime.files import import_extra, read_bytes
 from certsep.runtime.text import listing, option, quoted
 from certsep.tables.formats.arrays import table_in_arrays
 from certsep.tables.formats.frame import Series, categories, table_of
@@ -35,7 +35,8 @@ def read_stat(file: IO[bytes], reading: Reading) -> Table:
     sets, columns = about.value_labels, []
     catalogs = [path.parent / f"{stem}.sas7bcat" for stem in (path.stem, "formats")]
     if "sas" in reader and (catalog := next(filter(Path.is_file, catalogs), None)):
-        sets = library.read_sas7bcat(catalog, output_format="dict")[1].value_labels
+        contents = io.BytesIO(read_bytes(catalog))
+        sets = library.read_sas7bcat(contents, output_format="dict")[1].value_labels
         reading.notices.append(f"value labels from {catalog.name}")
     for name, values in cells.items():
         labels = sets.get(about.variable_to_label.get(name), {})
