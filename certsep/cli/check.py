@@ -1,6 +1,5 @@
 """``certsep check``: confirm a certificate against its data, and say what it stands on."""
 
-import collections
 import contextlib
 import shlex
 from collections.abc import Mapping, Sequence
@@ -213,11 +212,8 @@ class Request:
         flags: Flags,
     ) -> Scope:
         """Count what a claim stands on, given the rows that were read but are not in it."""
-        extents = [details_of(table) for table in inputs.tables]
+        details = [details_of(table) for table in inputs.tables]
         n_read, missing = len(inputs.problem.codes), sum(len(t.left_out) for t in inputs.tables)
-        set_aside: collections.Counter[str] = collections.Counter()
-        for extent in extents:
-            set_aside.update(extent.set_aside)
         given = {**self.given.flags, **self.counts}
         said = {name: value for name, value in flags.items() if name not in _UNSAID}
         noted = {name: value for name, value in said.items() if given.get(name) != value}
@@ -227,9 +223,9 @@ class Request:
             rows=n_read - sum(unclaimed.values()),
             total_rows=n_read + missing,
             left_out={why: n for why, n in {"missing": missing, **unclaimed}.items() if n},
-            set_aside=dict(set_aside),
-            columns=min(extent.columns for extent in extents),
-            total_columns=max(extent.total_columns for extent in extents),
+            set_aside=inputs.set_aside(),
+            columns=min(each.columns for each in details),
+            total_columns=max(each.total_columns for each in details),
             layers=None if inputs.source.network is None else len(inputs.network),
             total_layers=inputs.total_layers,
             partial_layer=inputs.partial_layer,

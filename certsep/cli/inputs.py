@@ -126,6 +126,13 @@ class Inputs:
         for line in self._network_facts():
             console.notice(line)
 
+    def set_aside(self) -> dict[str, int]:
+        """Count the lines of all the files that were not read as rows, by cause."""
+        lines: collections.Counter[str] = collections.Counter()
+        for table in self.tables:
+            lines.update(details_of(table).set_aside)
+        return dict(lines)
+
     def scope(self) -> Json:
         """Count the rows that an answer stands on, under the keys that `check` gives them."""
         n_read, missing = len(self.problem.codes), sum(len(each.left_out) for each in self.tables)
@@ -133,12 +140,11 @@ class Inputs:
             int(np.isin(self.problem.codes, self.codes()).sum()) if self.source.classes else n_read
         )
         left_out = {"missing": missing, "other_classes": n_read - rows}
-        aside = [collections.Counter(details_of(t).set_aside) for t in self.tables]
         return {
             "rows": rows,
             "total_rows": n_read + missing,
             "left_out": {why: n for why, n in left_out.items() if n},
-            "set_aside": dict(sum(aside, collections.Counter[str]())),
+            "set_aside": self.set_aside(),
         }
 
     def qualified(self, text: str) -> str:
